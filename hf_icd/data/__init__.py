@@ -1,0 +1,1 @@
+"""Corpora and code lists, read into one record schema."""

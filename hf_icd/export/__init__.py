@@ -1,0 +1,1 @@
+"""Output formats, model cards and Hub upload."""

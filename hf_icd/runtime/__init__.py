@@ -1,0 +1,1 @@
+"""All that travels with a checkpoint. Flat, and imports only `from .sibling import name`, as remote code must."""

@@ -1,0 +1,136 @@
+"""The `icd-coding` pipeline. It imports no model, so a checkpoint needs only its own kind's packages."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+from transformers import Pipeline
+
+from .codes import system_of
+from .errors import IcdError
+from .heuristics import Heuristic, HeuristicLike, to_heuristic
+from .interface import CodeResult, NoteScores, check_note
+from .ranking import check_selection, rank_scores, select
+
+_BATCHES_PER_WINDOW = 8  # How far ahead the pipeline reads to find notes of like length.
+_UNSET: Any = object()
+
+
+class IcdCodingPipeline(Pipeline):
+    """Suggests ICD codes for clinical text, each with its evidence, for a person to review.
+
+    A call returns the codes at or above the model's tuned threshold, best first. It takes:
+
+    - `top_k`: up to this many codes, whatever the model's threshold;
+    - `threshold`: in place of the model's, and a floor under `top_k` if both are given;
+    - `heuristic`: `"H1"` to `"H7"` or a `Heuristic`, which reorders the codes and adds `rank_score`.
+
+    Example:
+        >>> coder = pipeline("icd-coding", model="runs/codiesp")
+        >>> coder("Paciente con hipertensión arterial.")[0]["label"]
+        'I10'
+    """
+
+    # The model loads its own processor, which need not be a tokenizer.
+    _load_tokenizer = _load_processor = _load_image_processor = _load_video_processor = False
+    _load_feature_extractor = False
+
+    def __init__(self, model: Any, tokenizer: Any = None, **kwargs: Any) -> None:
+        if not hasattr(model, "score_notes"):
+            raise IcdError(f"{type(model).__name__} is not an ICD coding model: train one with `hf-icd train`.")
+        if tokenizer is not None:
+            model.attach_tokenizer(tokenizer)
+        kwargs.pop("local_files_only", None)  # `pipeline()` uses it and then passes it on.
+        super().__init__(model.eval(), tokenizer=getattr(model.require_processor(), "tokenizer", None), **kwargs)
+
+    def __call__(self, inputs: Any, **kwargs: Any) -> Any:
+        """Code a note, a list of notes, or lazily any other iterable of notes."""
+        if isinstance(inputs, list | tuple):
+            return super().__call__(list(inputs), **kwargs) if inputs else []
+        if isinstance(inputs, Iterable) and not isinstance(inputs, str | bytes | Mapping):
+            return super().__call__((note for note in inputs), **kwargs)
+        return super().__call__(inputs, **kwargs)
+
+    def _sanitize_parameters(
+        self,
+        top_k: int | None = _UNSET,
+        threshold: float | None = _UNSET,
+        heuristic: HeuristicLike | None = _UNSET,
+        **unknown: Any,
+    ) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        if unknown:
+            raise IcdError(f"Unknown parameter {next(iter(unknown))!r}: choose from top_k, threshold, heuristic.")
+        given = {"top_k": top_k, "threshold": threshold, "heuristic": heuristic}
+        selection: dict[str, Any] = {name: value for name, value in given.items() if value is not _UNSET}
+        check_selection(selection.get("top_k"), selection.get("threshold"))
+        if selection.get("heuristic") is None:
+            return {}, {}, selection
+        selection["heuristic"] = to_heuristic(selection["heuristic"])
+        return {}, {"ancestors": selection["heuristic"].include_ancestors}, selection
+
+    def preprocess(self, text: str, name: str = "The note") -> dict[str, Any]:
+        return {"text": check_note(text, name), "note": self.model.processor.encode(text)}
+
+    def _forward(self, inputs: list[dict[str, Any]], ancestors: bool = False, batch_size: int = 1) -> list[dict]:
+        scored = self.model.score_notes([item["note"] for item in inputs], batch_size, ancestors)
+        return [{"text": item["text"], "note": note} for item, note in zip(inputs, scored, strict=True)]
+
+    def postprocess(
+        self,
+        outputs: dict[str, Any],
+        top_k: int | None = None,
+        threshold: float | None = None,
+        heuristic: Heuristic | None = None,
+    ) -> list[CodeResult]:
+        text, config, catalog = outputs["text"], self.model.config, self.model.catalog
+        note: NoteScores = outputs["note"]
+        if threshold is None:
+            threshold = config.threshold if top_k is None else 0.0
+        ranks = rank_scores(note, config.code_systems, heuristic)
+        indices = select(note.scores, ranks, threshold, top_k)
+        results = []
+        for index, spans in zip(indices, note.locate(indices), strict=True):
+            label = note.labels[index]
+            system = system_of(label, config.code_systems)
+            result = CodeResult(
+                label=label,
+                score=float(note.scores[index]),
+                system=system,
+                billable=catalog.billable(label, system),
+                description=catalog.describe(label, system),
+                evidence=[{"start": s["start"], "end": s["end"], "text": text[s["start"] : s["end"]]} for s in spans],
+            )
+            if heuristic is not None:
+                result["rank_score"] = float(ranks[index])
+            results.append(result)
+        return results
+
+    def run_single(self, inputs: str, preprocess_params: dict, forward_params: dict, postprocess_params: dict) -> Any:
+        (outputs,) = self.forward([self.preprocess(inputs)], **forward_params)
+        return self.postprocess(outputs, **postprocess_params)
+
+    def get_iterator(
+        self,
+        inputs: Iterable[str],
+        num_workers: int,
+        batch_size: int,
+        preprocess_params: dict,
+        forward_params: dict,
+        postprocess_params: dict,
+    ) -> Iterator[list[CodeResult]]:
+        """Stream results in input order. The stock iterator can batch only padded tensors, and not by length."""
+        if batch_size < 1:
+            raise IcdError(f"batch_size must be 1 or more, not {batch_size}.")
+        notes = (self.preprocess(text, f"The note at index {index}") for index, text in enumerate(inputs))
+        while window := list(islice(notes, 1 if batch_size == 1 else batch_size * _BATCHES_PER_WINDOW)):
+            for outputs in self.forward(window, batch_size=batch_size, **forward_params):
+                yield self.postprocess(outputs, **postprocess_params)
+
+    def save_pretrained(self, save_directory: str | os.PathLike, **kwargs: Any) -> None:
+        """Save the model, which is complete by itself."""
+        self.model.save_pretrained(save_directory, **kwargs)
+
+    def push_to_hub(self, repo_id: str, **kwargs: Any) -> Any:
+        """Upload the model, which is complete by itself."""
+        return self.model.push_to_hub(repo_id, **kwargs)

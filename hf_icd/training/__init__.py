@@ -1,0 +1,1 @@
+"""Training, evaluation and the recipes that build each kind of model."""
