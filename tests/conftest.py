@@ -1,0 +1,90 @@
+import os
+import tempfile
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from tests.corpus import write_corpus
+
+# Set before the libraries read them: the tests leave nothing in the user's caches and never reach the Hub.
+REAL_DATA = os.environ.pop("HF_ICD_DATA_DIR", "")
+CACHES = tempfile.TemporaryDirectory(prefix="hf-icd-tests-")
+os.environ.update(
+    HF_HOME=f"{CACHES.name}/huggingface",
+    HF_ICD_CACHE=f"{CACHES.name}/hf_icd",
+    HF_ICD_DATA_DIR=str(write_corpus(Path(CACHES.name) / "corpus")),
+    HF_HUB_OFFLINE="1",
+)
+
+# name → arguments of `hf_icd.train`. The suites that take the `model_folder` fixture run over all of them.
+VARIANTS = {
+    "caml": {"model": "caml"},
+    "dr-caml-hierarchical": {"model": "dr-caml", "hierarchical": True, "hierarchy_weight": 0.3},
+    "mvc-lda-hierarchical": {"model": "mvc-lda", "hierarchical": True},
+    "mvc-rlda": {"model": "mvc-rlda"},
+}
+if Path(__file__).parents[1].joinpath("hf_icd/training/recipe_evidence.py").exists():
+    VARIANTS["evidence"] = {"model": "evidence"}
+
+
+@pytest.fixture(scope="session")
+def tiny_corpus():
+    """The folder of the tiny corpus, which is what `codiesp` means in a test without `real_corpus`."""
+    return Path(CACHES.name) / "corpus"
+
+
+@pytest.fixture
+def real_corpus(monkeypatch):
+    """Make `codiesp` mean the real corpus, and give its folder."""
+    if not REAL_DATA or not Path(REAL_DATA).is_dir():
+        pytest.skip("needs the real CodiEsp: set HF_ICD_DATA_DIR")
+    monkeypatch.setenv("HF_ICD_DATA_DIR", REAL_DATA)
+    return Path(REAL_DATA)
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, tiny_corpus):
+    """Give the folder of a variant trained once on the tiny corpus, for both tasks. Don't write to it."""
+    import hf_icd
+
+    @cache
+    def train(variant):
+        folder = tmp_path_factory.mktemp(variant)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("HF_ICD_DATA_DIR", str(tiny_corpus))
+            hf_icd.train("codiesp", folder, task="all", **VARIANTS[variant])
+        return folder
+
+    return train
+
+
+@pytest.fixture(scope="session", params=VARIANTS)
+def model_folder(request, trained):
+    return trained(request.param)
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    def refused(self, *words):
+        """Tell whether this was a user's mistake: status 2 and one line that has these words."""
+        lines = self.err.splitlines()
+        return self.status == 2 and not self.out and len(lines) == 1 and all(str(w) in lines[0] for w in words)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run `hf-icd` in this process."""
+    from hf_icd.cli.main import main
+
+    def run(*arguments):
+        capsys.readouterr()
+        status = main([str(argument) for argument in arguments])
+        return Outcome(status, *capsys.readouterr())
+
+    return run
