@@ -1,8 +1,10 @@
 """The base of every model: it carries its processor, catalogue and card, and saves and loads them with its weights."""
 
+import json
 import os
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -10,7 +12,7 @@ import numpy as np
 import torch
 from transformers import PreTrainedModel
 from transformers.dynamic_module_utils import custom_object_save
-from transformers.utils import CONFIG_NAME, cached_file
+from transformers.utils import CONFIG_NAME, cached_file, logging
 
 from .catalog import CATALOG_FILE, Catalog
 from .configuration import IcdConfig
@@ -93,13 +95,15 @@ class IcdPreTrainedModel(PreTrainedModel):
             self.processor.save(folder)
         if self.card is not None:
             (folder / CARD_FILE).write_text(self.card, encoding="utf-8")
-        super().save_pretrained(folder, **kwargs)
+        with _no_progress_bars():
+            super().save_pretrained(folder, **kwargs)
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
         """Load a model with its processor, catalogue and card, from a folder or the Hub."""
         fetch = _fetcher(pretrained_model_name_or_path, kwargs)
-        loaded = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
+        with _no_progress_bars():
+            loaded = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
         model = loaded[0] if isinstance(loaded, tuple) else loaded
         model.processor = cls.processor_class.load(model.config, fetch)
         if catalog := fetch(CATALOG_FILE):
@@ -107,6 +111,22 @@ class IcdPreTrainedModel(PreTrainedModel):
         if card := fetch(CARD_FILE):
             model.card = card.read_text(encoding="utf-8", errors="replace")
         return loaded
+
+    @staticmethod
+    def stored_config(name: Any, kwargs: dict[str, Any]) -> dict[str, Any]:
+        """Read a checkpoint's config as it was saved, given `from_pretrained`'s arguments."""
+        path = _fetcher(name, kwargs)(CONFIG_NAME)
+        return json.loads(path.read_bytes()) if path else {}
+
+
+@contextmanager
+def _no_progress_bars() -> Iterator[None]:
+    """Reading or writing these weights takes a moment, and a bar for it would break up the trainer's."""
+    previous = logging.set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **kwargs | {"disable": True}))
+    try:
+        yield
+    finally:
+        logging.set_tqdm_hook(previous)
 
 
 def _reference(instance: object) -> str:

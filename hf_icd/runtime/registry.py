@@ -1,0 +1,22 @@
+"""The kinds of model, and their registration with the Auto classes and `pipeline()`."""
+
+from functools import cache
+
+import transformers
+from transformers.pipelines import PIPELINE_REGISTRY
+
+from .configuration import TASK
+from .modeling_conv import CamlForIcdCoding, MvcForIcdCoding
+from .pipeline import IcdCodingPipeline
+
+MODEL_CLASSES = (CamlForIcdCoding, MvcForIcdCoding)
+
+
+@cache
+def register() -> None:
+    for model_class in MODEL_CLASSES:
+        config_class = model_class.config_class
+        transformers.AutoConfig.register(config_class.model_type, config_class, exist_ok=True)
+        for auto_class in model_class.auto_classes:
+            getattr(transformers, auto_class).register(config_class, model_class, exist_ok=True)
+    PIPELINE_REGISTRY.register_pipeline(TASK, IcdCodingPipeline, pt_model=transformers.AutoModel, type="text")

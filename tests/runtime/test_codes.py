@@ -1,0 +1,62 @@
+import pytest
+
+from hf_icd.runtime.catalog import Catalog
+from hf_icd.runtime.codes import to_label
+from hf_icd.runtime.taxonomy import Taxonomy, path_to
+
+CATALOG = Catalog(
+    {
+        "icd10cm": {
+            "E11": "Type 2 diabetes",
+            "E11.9": "",
+            "K35.2": "Appendicitis with a",
+            "K35.3": "Appendicitis with b",
+        },
+        "icd10pcs": {"0270": "", "02700ZZ": "Dilation of Artery, Open", "02703ZZ": "Dilation of Artery, Percutaneous"},
+    },
+    "an edition",
+)
+
+
+@pytest.mark.parametrize(
+    ("code", "system", "label"),
+    [
+        (" e119 ", "icd10cm", "E11.9"),
+        ("s72.001a", "icd10cm", "S72.001A"),
+        ("i10", "icd10cm", "I10"),
+        ("b020", "icd10pcs", "B020"),
+        ("8041/3a", "other", "8041/3a"),
+    ],
+)
+def test_labels(code, system, label):
+    assert to_label(code, system) == label
+
+
+def test_four_levels():
+    assert [prefix for _, prefix in path_to("S72.001A", "icd10cm")] == ["", "S", "S72", "S720", "S72001A"]
+
+
+def test_a_label_that_is_an_ancestor_is_two_outputs():
+    taxonomy = Taxonomy(["S72.0", "S72.001A"], ["icd10cm"])
+    assert [prefix for _, prefix in taxonomy.ancestors] == ["S", "S72", "S720"]
+    assert taxonomy.parents.tolist() == [4, 4, -1, 2, 3]
+
+
+def test_each_system_has_its_own_tree():
+    paths = Taxonomy(["B02.0", "B020"], ["icd10cm", "icd10pcs"]).paths
+    assert set(paths[0]) & set(paths[1]) == {-1}
+
+
+@pytest.mark.parametrize(
+    ("label", "system", "description", "billable"),
+    [
+        ("E11", "icd10cm", "Type 2 diabetes", False),
+        ("E11.9", "icd10cm", "Type 2 diabetes", True),
+        ("K35", "icd10cm", "Appendicitis", False),
+        ("0270", "icd10pcs", "Dilation of Artery", False),
+        ("Z99.9", "icd10cm", "", None),
+    ],
+)
+def test_descriptions_and_billable_survive_packing(label, system, description, billable):
+    catalog = Catalog.unpack(CATALOG.packed)
+    assert (catalog.describe(label, system), catalog.billable(label, system)) == (description, billable)
