@@ -1,0 +1,118 @@
+"""Scoring a CodiEsp run file by the rules of the track's official scripts."""
+
+import codecs
+import os
+import re
+import warnings
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from hf_icd.metrics.classification import micro
+from hf_icd.metrics.ranking import mean_average_precision
+from hf_icd.metrics.spans import CodedSpan, span_scores
+from hf_icd.runtime.errors import IcdError, IcdWarning
+
+_CODE = re.compile(r"[^\s,;]+")
+_OFFSETS = re.compile(r"\d+ +\d+( *; *\d+ +\d+)*")
+_MENTION_TYPES = ("DIAGNOSTICO", "PROCEDIMIENTO")
+# The columns of each kind of file, by how many there are.
+_GOLD_LAYOUTS = {2: ("document", "code"), 5: ("document", "type", "code", "text", "start end")}
+_RUN_LAYOUTS = {2: ("document", "code"), 4: ("document", "start end", "type", "code")}
+
+Documents = dict[str, list[CodedSpan]]
+
+
+def score(
+    gold: str | os.PathLike, run: str | os.PathLike, valid_codes: str | os.PathLike | None = None
+) -> dict[str, float]:
+    """Give a run's `map`, `precision`, `recall` and `f1`. A run with evidence spans has no `map`.
+
+    `valid_codes` is a list of codes (the first column of a TSV file, or of those in a zip archive or a folder).
+    Codes that are neither in it nor a prefix of one of its codes are dropped from the run.
+
+    Example:
+        >>> score("devD.tsv", "run.tsv", valid_codes="codiesp_codes.zip")["map"]
+    """
+    golds, layout = _read(Path(gold), _GOLD_LAYOUTS)
+    if not golds:
+        raise IcdError(f"{gold} holds no gold codes.")
+    has_spans = len(layout) > 2
+    runs, _ = _read(Path(run), {4: _RUN_LAYOUTS[4]} if has_spans else {2: _RUN_LAYOUTS[2]})
+    if valid_codes is not None:
+        runs = _drop_invalid(runs, _read_valid(Path(valid_codes)))
+    if missing := len(golds.keys() - runs.keys()):
+        effect = "" if has_spans else " MAP leaves them out too, so it is not comparable with published figures."
+        warnings.warn(f"The run leaves out {missing} of {len(golds)} gold documents.{effect}", IcdWarning, stacklevel=2)
+
+    documents = list(runs | golds)  # Those of the run come first.
+    predicted, wanted = ([table.get(document, []) for document in documents] for table in (runs, golds))
+    if has_spans:
+        return span_scores(predicted, wanted)
+    rankings, codes = ([[row["code"] for row in rows] for rows in table] for table in (predicted, wanted))
+    return {"map": mean_average_precision(rankings[: len(runs)], codes[: len(runs)]), **micro(rankings, codes)}
+
+
+def _read(path: Path, layouts: dict[int, tuple[str, ...]]) -> tuple[Documents, tuple[str, ...]]:
+    documents: Documents = defaultdict(list)
+    layout: tuple[str, ...] = ()
+    for number, cells in _rows(_read_bytes(path), path):
+        where = f"{path}, line {number}"
+        if len(cells) not in layouts:
+            expected = " or ".join("<TAB>".join(columns) for columns in layouts.values())
+            raise IcdError(f"{where}: expected {expected}, but found {len(cells)} column(s).")
+        layout = layouts[len(cells)]
+        layouts = {len(cells): layout}
+        row = dict(zip(layout, cells, strict=True))
+        if not row["document"] or not _CODE.fullmatch(row["code"]):
+            raise IcdError(f"{where}: expected a document id and one code.")
+        if row["code"].lower() in ("code", "codes", "label"):
+            raise IcdError(f"{where}: this looks like a header, which CodiEsp's files don't have. Remove it.")
+        offsets = row.get("start end", "0 0")
+        if not _OFFSETS.fullmatch(offsets) or row.get("type", _MENTION_TYPES[0]).upper() not in _MENTION_TYPES:
+            raise IcdError(f"{where}: expected offsets such as `120 134`, and {' or '.join(_MENTION_TYPES)}.")
+        numbers = re.findall(r"\d+", offsets)
+        documents[row["document"]].append(
+            {"code": row["code"].upper(), "start": int(numbers[0]), "end": int(numbers[-1])}
+        )
+    return dict(documents), layout
+
+
+def _read_valid(path: Path) -> set[str]:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            names = [name for name in archive.namelist() if name.endswith(".tsv") and "__MACOSX" not in name]
+            contents = [archive.read(name) for name in names]
+    else:
+        contents = [_read_bytes(file) for file in (sorted(path.rglob("*.tsv")) if path.is_dir() else [path])]
+    codes = {cells[0].upper() for content in contents for _, cells in _rows(content, path)}
+    if not codes:
+        raise IcdError(f"{path} lists no codes: give a TSV file with a code first on each line.")
+    return {code[:length].rstrip(".") for code in codes for length in range(3, len(code))} | codes
+
+
+def _drop_invalid(runs: Documents, valid: set[str]) -> Documents:
+    if invalid := sorted({row["code"] for rows in runs.values() for row in rows} - valid):
+        message = f"Dropped {len(invalid)} code(s) that are not in the valid list, such as {invalid[0]}."
+        warnings.warn(message, IcdWarning, stacklevel=3)
+    kept = {document: [row for row in rows if row["code"] in valid] for document, rows in runs.items()}
+    return {document: rows for document, rows in kept.items() if rows}
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise IcdError(f"Can't read {path}: {error.strerror}.") from error
+
+
+def _rows(content: bytes, path: Path) -> Iterator[tuple[int, list[str]]]:
+    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = content.decode("utf-16" if is_utf16 else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise IcdError(f"{path} is not UTF-8 text: save it as UTF-8, with tabs between the columns.") from error
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
+        if line.strip():
+            yield number, [cell.strip().strip('"').strip() for cell in line.rstrip().split("\t")]
