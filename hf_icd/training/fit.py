@@ -1,0 +1,87 @@
+"""A whole training run: corpus, recipe, trainer, card, saved model."""
+
+import hashlib
+import json
+import logging
+import os
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from transformers import set_seed
+from transformers.trainer_utils import sort_checkpoints
+
+from hf_icd.data.corpus import Corpus
+from hf_icd.runtime.errors import IcdError
+from hf_icd.runtime.modeling import IcdPreTrainedModel
+from hf_icd.runtime.registry import register
+from hf_icd.training.arguments import IcdTrainingArguments
+from hf_icd.training.evaluation import measure
+from hf_icd.training.recipe import ModelOptions
+from hf_icd.training.registry import RECIPES
+from hf_icd.training.trainer import IcdTrainer
+
+logger = logging.getLogger(__name__)
+
+_WORK_PREFIX = ".training-"
+
+
+def fit(
+    corpus: Corpus, options: ModelOptions, output: Path, epochs: int | None = None, base: Any = None
+) -> IcdPreTrainedModel:
+    """Train on a corpus that is already loaded."""
+    if not any(record["codes"] for record in corpus.train):
+        raise IcdError("No training note has a code.")
+    _check_output(output)
+    register()
+    set_seed(options.seed)
+    plan = RECIPES[options.model](corpus, options, base)
+    model = plan.model
+    model.catalog, model.config.trained_as = corpus.catalog, options.model
+    settings = plan.arguments | {"seed": options.seed} | ({"num_train_epochs": epochs} if epochs else {})
+    work = output / f"{_WORK_PREFIX}{_fingerprint(corpus, options, settings, model)}"
+    arguments = IcdTrainingArguments(str(work), disable_tqdm=False, **settings)
+    trainer = IcdTrainer(model, arguments, train_dataset=plan.train, eval_dataset=corpus.held_out)
+    if checkpoint := _last_checkpoint(work):
+        logger.info("Going on from the interrupted run in %s.", output)
+    trainer.train(resume_from_checkpoint=checkpoint)
+    model = trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False).eval()
+    trainer.accelerator.wait_for_everyone()
+
+    if trainer.is_world_process_zero():
+        metrics = measure(model, corpus.held_out)
+        if plan.finish is not None:
+            plan.finish(model)
+        model.save_pretrained(output)
+        shutil.rmtree(work, ignore_errors=True)
+        logger.info(
+            "Saved %s. On the %s notes: MAP %.3f, and F1 %.3f at the threshold %.3f.",
+            *(output, corpus.held_out_name, metrics["map"], metrics["f1"], model.config.threshold),
+        )
+    trainer.accelerator.wait_for_everyone()
+    return model
+
+
+def _check_output(output: Path) -> None:
+    """Fail before the training, not after it."""
+    existing = next(path for path in (output, *output.absolute().parents) if path.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        raise IcdError(f"Can't save a model in {output}: {existing} is not a folder that you can write to.")
+
+
+def _fingerprint(corpus: Corpus, options: ModelOptions, settings: dict[str, Any], model: IcdPreTrainedModel) -> str:
+    """Name a run, so that only the same run resumes from its checkpoints."""
+    content = [asdict(options), settings, model.config.to_json_string(), corpus.train, corpus.held_out]
+    return hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()[:12]
+
+
+def _last_checkpoint(work: Path) -> str | None:
+    """The trainer's state is written last, so a checkpoint where it doesn't parse was cut short."""
+    for checkpoint in reversed(sort_checkpoints(str(work))):
+        try:
+            json.loads((Path(checkpoint) / "trainer_state.json").read_bytes())
+        except (OSError, ValueError):
+            continue
+        return checkpoint
+    return None

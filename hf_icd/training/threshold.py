@@ -1,0 +1,21 @@
+"""Choosing the threshold."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from hf_icd.training.predictions import Prediction
+
+
+def tune_threshold(predictions: Sequence[Prediction], golds: Sequence[Collection[str]], default: float) -> float:
+    """Give the threshold with the best micro F1, midway between two scores; `default` if no code is ever right."""
+    scores = np.concatenate([prediction.scores for prediction in predictions]).astype(np.float64)
+    hits = np.concatenate([prediction.hits(gold) for prediction, gold in zip(predictions, golds, strict=True)])
+    if not hits.any():
+        return default
+    order = np.argsort(-scores)
+    scores, right = scores[order], hits[order].cumsum()
+    following = np.append(scores[1:], 0.0)
+    f1 = 2 * right / (np.arange(1, len(scores) + 1) + sum(len(set(gold)) for gold in golds))
+    best = np.where(scores > following, f1, -1).argmax()  # No threshold separates equal scores.
+    return float((scores[best] + following[best]) / 2)

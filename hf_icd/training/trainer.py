@@ -1,0 +1,143 @@
+"""The `Trainer` for every kind of model."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate.utils import gather_object
+from transformers import PrinterCallback, ProgressCallback, Trainer
+
+from hf_icd.data.corpus import hold_out
+from hf_icd.runtime.errors import IcdError
+from hf_icd.runtime.interface import Record, check_note
+from hf_icd.training.arguments import IcdTrainingArguments
+from hf_icd.training.evaluation import main_metrics
+from hf_icd.training.losses import hierarchical_loss, with_hierarchy
+from hf_icd.training.predictions import Prediction, predict_notes
+from hf_icd.training.progress import Progress
+from hf_icd.training.sampler import LengthBucketSampler
+from hf_icd.training.threshold import tune_threshold
+
+
+class IcdTrainer(Trainer):
+    """Trains on rows of `text`, `codes` and, if there is any, `evidence`, with the hierarchical loss.
+
+    It keeps the epoch with the best MAP on `eval_dataset` and stores in the model the threshold with the best F1
+    there. Without an `eval_dataset`, a seeded tenth of the training notes is held out for this.
+
+    Example:
+        >>> data = load_codiesp()
+        >>> trainer = IcdTrainer(model, IcdTrainingArguments("runs/caml"), train_dataset=data["train"],
+        ...                      eval_dataset=data["validation"], processing_class=tokenizer)
+        >>> trainer.train()
+        >>> trainer.save_model()
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        args: IcdTrainingArguments | None = None,
+        *,
+        train_dataset: Iterable[Mapping] | None = None,
+        eval_dataset: Iterable[Mapping] | None = None,
+        processing_class: Any = None,
+        **kwargs: Any,
+    ) -> None:
+        args = args or IcdTrainingArguments()
+        if not isinstance(args, IcdTrainingArguments):
+            raise IcdError("IcdTrainer needs IcdTrainingArguments, which take all that TrainingArguments take.")
+        if args.hierarchy_weight and not getattr(model.config, "ancestor_outputs", False):
+            raise IcdError("The hierarchical loss needs a model whose config has ancestor_outputs=True.")
+        if processing_class is not None:
+            model.attach_tokenizer(processing_class)
+        train, held_out = _records(train_dataset), _records(eval_dataset)
+        if train and not held_out and args.eval_strategy != "no":
+            train, held_out = hold_out(train, args.seed)
+        examples = model.require_processor().examples(train) if train else None
+        kwargs.setdefault("data_collator", model.processor.collate if model.processor else _no_collator)
+        super().__init__(model, args, train_dataset=examples, eval_dataset=held_out, **kwargs)
+        self.loss_is_scaled_for_ga = False  # Our losses are means, so accumulated batches must be averaged.
+        self._held_out_notes = self._encode(held_out)
+        for callback in (PrinterCallback, ProgressCallback):
+            self.remove_callback(callback)
+        self.add_callback(Progress())
+
+    def compute_loss(
+        self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, num_items_in_batch: Any = None
+    ) -> Any:
+        outputs = model(**inputs)
+        loss = outputs.loss
+        if self.args.hierarchy_weight:
+            probabilities = torch.cat([outputs.logits, outputs.ancestor_logits], dim=1).float().sigmoid()
+            parents = torch.as_tensor(self.model.taxonomy.parents, device=probabilities.device)
+            loss = with_hierarchy(loss, hierarchical_loss(probabilities, parents), self.args.hierarchy_weight)
+        return (loss, outputs) if return_outputs else loss
+
+    def train(self, *args: Any, **kwargs: Any) -> Any:
+        """Train, or go on from `resume_from_checkpoint`, and tune the threshold of the model that is kept."""
+        result = super().train(*args, **kwargs)
+        if self.eval_dataset:
+            self._tune(self._predict(self._held_out_notes))
+        return result
+
+    def evaluate(
+        self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval"
+    ) -> dict[str, float]:
+        """Give MAP, precision, recall and F1. Only a measurement during training changes the threshold."""
+        records = self.eval_dataset if eval_dataset is None else _records(eval_dataset)
+        if not records:
+            raise IcdError("There are no notes to evaluate on: pass an eval_dataset.")
+        predictions = self._predict(self._held_out_notes if eval_dataset is None else self._encode(records))
+        if self.is_in_train and eval_dataset is None:
+            self._tune(predictions)
+        measured = main_metrics(predictions, records, self.model.config.threshold)
+        metrics = {f"{metric_key_prefix}_{name}": value for name, value in measured.items()}
+        self.log(metrics)
+        self.control: Any = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        return metrics
+
+    def predict(self, test_dataset: Any, ignore_keys: Any = None, metric_key_prefix: str = "test") -> list[Prediction]:
+        """Give each note's `labels` and their `scores`, in order."""
+        return self._predict(self._encode(_records(test_dataset, coded=False)))
+
+    def _encode(self, records: Sequence[Record]) -> list[Any]:
+        """Encode this process's share of the notes."""
+        own = records[self.args.process_index :: self.args.world_size]
+        return [self.model.require_processor().encode(record["text"]) for record in own]
+
+    def _predict(self, own_notes: list[Any]) -> list[Prediction]:
+        own = predict_notes(self.model.eval(), own_notes, batch_size=self.args.eval_batch_size)
+        shares = gather_object([own])
+        return [shares[index % len(shares)][index // len(shares)] for index in range(sum(map(len, shares)))]
+
+    def _tune(self, predictions: list[Prediction]) -> None:
+        golds = [record["codes"] for record in self.eval_dataset]
+        self.model.config.threshold = tune_threshold(predictions, golds, self.model.config.threshold)
+
+    def _get_train_sampler(self, train_dataset: Any = None) -> Any:
+        examples = self.train_dataset if train_dataset is None else train_dataset
+        if self.args.train_sampling_strategy == "sequential":
+            return super()._get_train_sampler(examples)
+        batch_size = self.args.train_batch_size * self.args.world_size
+        return LengthBucketSampler([len(example) for example in examples], batch_size, self.args.seed)
+
+    def _save(self, output_dir: str | None = None, state_dict: dict | None = None) -> None:
+        """The stock method would add the training arguments as a pickle."""
+        if self.args.should_save:
+            self.model.save_pretrained(Path(output_dir or self.args.output_dir), state_dict=state_dict)
+
+
+def _no_collator(examples: Any) -> Any:
+    raise IcdError("This model has no tokenizer: pass one as processing_class.")
+
+
+def _records(rows: Iterable[Mapping] | None, coded: bool = True) -> list[Record]:
+    records: list[Record] = []
+    for index, row in enumerate(() if rows is None else rows):
+        if not isinstance(row, Mapping) or "text" not in row or (coded and not isinstance(row.get("codes"), list)):
+            raise IcdError(f"Row {index} needs a `text` and a list of `codes`. The trainer tokenizes them itself.")
+        name = str(row.get("id", index))
+        text = check_note(row["text"], f"Note {name}")
+        records.append({"id": name, "text": text, "codes": row.get("codes", []), "evidence": row.get("evidence") or []})
+    return records
