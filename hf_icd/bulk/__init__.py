@@ -1,0 +1,1 @@
+"""Coding many notes: streaming, resuming and sharing the work between processes."""

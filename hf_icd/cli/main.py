@@ -1,0 +1,77 @@
+"""The command line's frame: which commands there are, and how errors and warnings are shown."""
+
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated, Any
+
+import typer
+
+import hf_icd
+from hf_icd.cli.evaluate import evaluate
+from hf_icd.cli.predict import predict
+from hf_icd.cli.score import score
+from hf_icd.cli.train import train
+from hf_icd.runtime.errors import IcdError, IcdWarning
+
+USER_MISTAKE = 2
+
+# Typer's own tracebacks would print local variables, which hold notes.
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+for command in (train, predict, evaluate, score):
+    app.command()(command)
+for name in ("reproduce", "push", "serve"):
+    if find_spec(f"hf_icd.cli.{name}"):
+        app.command()(getattr(import_module(f"hf_icd.cli.{name}"), name))
+
+
+@app.callback(invoke_without_command=True)
+def _root(context: typer.Context, version: Annotated[bool, typer.Option("--version")] = False) -> None:
+    """Suggest ICD-10 codes for clinical text, with the words behind each, for a person to review."""
+    if version or context.invoked_subcommand is None:
+        print(hf_icd.__version__ if version else context.get_help())
+        raise typer.Exit
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and give its exit status."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    try:
+        with _messages_on_stderr():
+            return app(arguments, prog_name="hf-icd", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        return _fail(f"{error.format_message()} See --help.")
+    except IcdError as error:
+        return _fail(str(error))
+    except BrokenPipeError:  # The reader, such as `head`, has enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+
+
+def _fail(message: str) -> int:
+    print("error:", *message.split(), file=sys.stderr)
+    return USER_MISTAKE
+
+
+@contextmanager
+def _messages_on_stderr() -> Iterator[None]:
+    def show(message: Warning | str, *location: Any, **more: Any) -> None:
+        print(f"warning: {message}", file=sys.stderr)
+
+    logger, handler = logging.getLogger("hf_icd"), logging.StreamHandler(sys.stderr)
+    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", IcdWarning)
+            warnings.showwarning = show
+            yield
+    finally:
+        logger.removeHandler(handler)
