@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from itertools import chain, tee
 
+import hf_icd
 from hf_icd.data.text_files import read_text_files
 from hf_icd.export.files import open_output
 from hf_icd.export.formats import FORMATS, CodedNote
@@ -17,7 +18,7 @@ def predict(
     paths: str | os.PathLike | Sequence[str | os.PathLike] = (),
     *,
     text: str | None = None,
-    model: ModelLike,
+    model: ModelLike | None = None,
     top_k: int | None = None,
     threshold: float | None = None,
     heuristic: HeuristicLike | None = None,
@@ -34,7 +35,8 @@ def predict(
     if not paths and text is None:
         raise IcdError("There is nothing to code: give files, folders or --text.")
     given: Iterable[Record] = [] if text is None else [{"id": "text", "text": text, "codes": [], "evidence": []}]
-    coder = load_pipeline(model, top_k=top_k, threshold=threshold, heuristic=heuristic, batch_size=16)
+    load = hf_icd.load_coder if model is None else load_pipeline
+    coder = load(model, top_k=top_k, threshold=threshold, heuristic=heuristic, batch_size=16)
     records, ahead = tee(chain(given, read_text_files(paths)))
     results = coder(record["text"] for record in ahead)
     notes = (CodedNote(record["id"], record["text"], codes) for record, codes in zip(records, results, strict=True))

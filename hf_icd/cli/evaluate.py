@@ -9,8 +9,8 @@ from hf_icd.cli.options import AsJson, HeuristicName, Model, print_metrics
 
 
 def evaluate(
-    model: Model,
     data: Annotated[str, Option(help="codiesp.")],
+    model: Model = None,
     split: Annotated[str, Option(help="train, validation or test.")] = "validation",
     heuristic: HeuristicName = None,
     as_json: AsJson = False,

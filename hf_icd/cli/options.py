@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-Model = Annotated[str, Option(help="A model's folder or Hub id.", show_default=False)]
+Model = Annotated[str | None, Option(help="A model's folder or Hub id. Without it, the built-in English coder.")]
 HeuristicName = Annotated[str | None, Option("--heuristic", help="Reorder the codes by H1 to H7.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 

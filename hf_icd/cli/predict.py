@@ -10,9 +10,9 @@ from hf_icd.cli.options import HeuristicName, Model
 
 
 def predict(
-    model: Model,
     paths: Annotated[list[Path] | None, Argument(help="Text files, or folders of them.")] = None,
     text: Annotated[str | None, Option(help="A note to code.")] = None,
+    model: Model = None,
     top_k: Annotated[int | None, Option(help="Give up to this many codes, whatever the threshold.")] = None,
     threshold: Annotated[float | None, Option(help="In place of the model's tuned threshold.")] = None,
     heuristic: HeuristicName = None,

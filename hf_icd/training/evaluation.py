@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+import hf_icd
 from hf_icd.data import codiesp
 from hf_icd.data.corpus import CODIESP
 from hf_icd.metrics import bootstrap, classification, ranking, spans
@@ -19,7 +20,11 @@ _TASKS = {systems: task for task, systems in TASK_SYSTEMS.items()}
 
 
 def evaluate(
-    model: ModelLike, data: str = CODIESP, *, split: str = "validation", heuristic: HeuristicLike | None = None
+    model: ModelLike | None = None,
+    data: str = CODIESP,
+    *,
+    split: str = "validation",
+    heuristic: HeuristicLike | None = None,
 ) -> dict[str, float]:
     """Measure a model on every note of a split: MAP over the full ranking, the rest at the model's threshold.
 
@@ -29,7 +34,7 @@ def evaluate(
     check_choice("data", data, [CODIESP])
     check_choice("split", split, ("train", "validation", "test"))
     chosen = None if heuristic is None else to_heuristic(heuristic)
-    loaded = load_pipeline(model).model
+    loaded = (hf_icd.load_coder() if model is None else load_pipeline(model)).model
     systems = tuple(loaded.config.code_systems)
     if systems not in _TASKS:
         raise IcdError("CodiEsp has ICD-10 codes, and this model has other labels: evaluate it on your own data.")
