@@ -7,9 +7,10 @@ from transformers.pipelines import PIPELINE_REGISTRY
 
 from .configuration import TASK
 from .modeling_conv import CamlForIcdCoding, MvcForIcdCoding
+from .modeling_evidence import EvidenceForIcdCoding
 from .pipeline import IcdCodingPipeline
 
-MODEL_CLASSES = (CamlForIcdCoding, MvcForIcdCoding)
+MODEL_CLASSES = (EvidenceForIcdCoding, CamlForIcdCoding, MvcForIcdCoding)
 
 
 @cache

@@ -1,0 +1,64 @@
+"""The ranker: a small network, shared by all codes, that decides which candidates to believe."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+GROUPS = 5  # The code, its parent, its category, its chapter and the sentence.
+PLACES = 3  # The anchor, the first word and the last.
+
+
+def group_max(values: Tensor, groups: Tensor) -> Tensor:
+    """Give each group's highest value. Groups are numbered from 0."""
+    return values.new_full((len(groups),), -30.0).scatter_reduce(0, groups, values, "amax")
+
+
+def group_sum(values: Tensor, groups: Tensor) -> Tensor:
+    return values.new_zeros((len(groups), *values.shape[1:])).index_add(0, groups, values)
+
+
+class Ranker(nn.Module):
+    """Scores each candidate alone, then again knowing how its rivals and its kin scored."""
+
+    def __init__(self, features: int, hidden: int) -> None:
+        super().__init__()
+        half = max(hidden // 2, 1)
+        self.alone = nn.Sequential(nn.Linear(features, hidden), nn.SiLU(), nn.Linear(hidden, half), nn.SiLU())
+        self.first = nn.Linear(half, 1)
+        self.together = nn.Sequential(nn.Linear(half + 3 * (GROUPS + PLACES), half), nn.SiLU())
+        self.second = nn.Linear(half, 2)
+
+    def forward(self, features: Tensor, groups: Tensor, places: Tensor) -> Tensor:
+        """Give [3, candidates] logits: the first, the final, and that the candidate's span is its code's evidence."""
+        hidden = self.alone(features)
+        first = self.first(hidden).squeeze(-1).float() - 4  # Few candidates are right.
+        belief = first.detach().sigmoid()
+        company = [_standing(belief, group[:, None]) for group in groups.T] + [_standing(belief, places)]
+        change, span = self.second(self.together(torch.cat([hidden, torch.cat(company, 1).to(hidden)], 1))).float().T
+        return torch.stack([first, first + change, span])
+
+
+def _standing(belief: Tensor, groups: Tensor) -> Tensor:
+    """For [candidates, k] memberships: the best belief in each group, the others' total, and this one's share."""
+    own = belief[:, None].expand_as(groups)
+    best = group_max(own.flatten(), groups.flatten())[groups]
+    total = group_sum(own.flatten(), groups.flatten())[groups]
+    return torch.cat([2 * best, (total - own).clamp(min=0).log1p(), own / (best + 1e-3)], dim=1)
+
+
+def ranker_loss(logits: Tensor, codes: Tensor, targets: Tensor) -> Tensor:
+    """Sum three losses, as a mean over the gold codes that have a candidate.
+
+    A code's score is its best candidate's. The first logits learn where the evidence is, and the span logits which of
+    a gold code's candidates has the right span.
+    """
+    (first, final, span), (is_coded, is_evidence, is_span) = logits, targets.T
+    gold = group_max(is_coded, codes).clamp(min=0)
+    by_code = functional.binary_cross_entropy_with_logits(group_max(final, codes), gold, reduction="sum")
+    is_certain = (is_coded == is_evidence).float()  # Another mention of a gold code is neither right nor wrong.
+    by_candidate = functional.binary_cross_entropy_with_logits(first, is_evidence, is_certain, reduction="sum")
+    weights = (span - group_max(span.detach(), codes)[codes]).exp()
+    has_span = group_sum(is_span, codes) > 0
+    chosen = group_sum(weights * is_span, codes)[has_span] / group_sum(weights, codes)[has_span]
+    by_span = -(chosen + 1e-6).log().sum()
+    return (by_code + 0.3 * by_candidate + 0.3 * by_span) / gold.sum().clamp(min=1)

@@ -1,0 +1,70 @@
+"""The recipe of the evidence coder."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+from hf_icd.data.catalogs import as_names, builtin_catalog, merge_catalogs
+from hf_icd.data.corpus import Corpus
+from hf_icd.runtime.codes import ICD10CM, OTHER
+from hf_icd.runtime.configuration_evidence import EvidenceConfig
+from hf_icd.runtime.errors import IcdError
+from hf_icd.runtime.evidence_processor import EvidenceProcessor
+from hf_icd.runtime.interface import Record
+from hf_icd.runtime.modeling_evidence import EvidenceForIcdCoding
+from hf_icd.training.builtin import shipped_rankers
+from hf_icd.training.evidence_fitting import affordable, fit_processor
+from hf_icd.training.recipe import ModelOptions, Plan, shared_settings
+
+logger = logging.getLogger(__name__)
+
+ARGUMENTS = {
+    "learning_rate": 8e-3,
+    "weight_decay": 0.1,
+    "warmup_steps": 0.05,
+    "num_train_epochs": 6,
+    "per_device_train_batch_size": 4,
+}
+_FEW_NOTES = 200  # Too few to train rankers from nothing, so they start from the built-in coder's.
+
+
+def evidence_recipe(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
+    if options.recipe == "paper" or options.hierarchical or options.hierarchy_weight:
+        raise IcdError(
+            "--recipe paper, --hierarchical and --hierarchy-weight are for the paper's models: add --model caml."
+        )
+    logger.info("Learning terms from %d notes and the catalogue.", len(corpus.train))
+    processor = _fit(corpus.train, corpus, base)
+    kept = {name: getattr(base.config, name) for name in ("hidden_size", "num_rankers", "negation") if base}
+    model = EvidenceForIcdCoding(EvidenceConfig(features=processor.features, **kept, **shared_settings(corpus)))
+    model.processor = processor
+    train = affordable(corpus.train)
+    if len(train) < len(corpus.train):
+        logger.info("Every note gave its mentions and codes. The counts and the ranker learn from %d.", len(train))
+    if base is not None:
+        model.inherit(base)
+    elif len(train) < _FEW_NOTES:
+        weights, settings = shipped_rankers()
+        model.take_rankers(weights, settings["features"])
+
+    def finish(trained: Any) -> None:
+        """Notes that were held out only to tune the threshold still have terms to teach."""
+        if corpus.held_out_name == "held-out":
+            trained.processor = _fit([*corpus.train, *corpus.held_out], corpus, base)
+        trained.processor.unseen_by = None  # It holds the training notes.
+
+    return Plan(model, train, dict(ARGUMENTS), finish)
+
+
+def _fit(records: Sequence[Record], corpus: Corpus, base: Any) -> EvidenceProcessor:
+    """A base model's terms carry over if they are in the same language and the same kind of codes."""
+    is_alike = (
+        base is not None
+        and base.config.language == corpus.language
+        and (OTHER in base.config.code_systems) == (OTHER in corpus.systems)
+    )
+    catalog = corpus.catalog
+    if ICD10CM in corpus.systems and catalog is not builtin_catalog():
+        # Its inclusion terms help in other languages too, since most medical words are cognates.
+        catalog = merge_catalogs([catalog, as_names(builtin_catalog(), [ICD10CM])])
+    return fit_processor(records, catalog, corpus.systems, corpus.language, base.processor if is_alike else None)
