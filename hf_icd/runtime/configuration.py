@@ -10,6 +10,7 @@ from .errors import IcdError, check_choice
 
 FORMAT_VERSION = 1
 TASK = "icd-coding"
+FILES_KEY = "model_files"  # In a saved config only.
 
 
 class _CustomPipelines(dict):
@@ -51,10 +52,15 @@ class IcdConfig(PreTrainedConfig):
             check_choice("code system", system, SYSTEMS)
         if not 0 <= self.threshold <= 1:
             raise IcdError(f"threshold must be from 0 to 1, not {self.threshold}.")
+        kwargs.pop(FILES_KEY, None)
         kwargs["custom_pipelines"] = _CustomPipelines(
             {TASK: {"impl": "pipeline.IcdCodingPipeline", "pt": ["AutoModel"]}}
         )
         super().__post_init__(**kwargs)
+
+    @classmethod
+    def register_for_auto_class(cls, auto_class: Any = None) -> None:
+        """Do nothing: the model writes the code and `auto_map`, the same however it was loaded."""
 
     def _check_positive(self, *names: str) -> None:
         for name in names:

@@ -3,6 +3,7 @@
 import json
 import os
 import tempfile
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,18 +11,25 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
+from huggingface_hub import CommitInfo
 from transformers import PreTrainedModel
 from transformers.dynamic_module_utils import custom_object_save
-from transformers.utils import CONFIG_NAME, cached_file, logging
+from transformers.utils import CONFIG_NAME, logging
 
+from .cards import CARD_FILE, as_list, merge_cards, with_metadata
 from .catalog import CATALOG_FILE, Catalog
+from .checkpoint import fetcher, move_into, read_text, record_files, recorded_files
 from .configuration import IcdConfig
-from .errors import IcdError
-from .interface import Fetch, IcdProcessor, NoteScores, length_buckets
+from .errors import IcdError, IcdWarning
+from .hub import Repository
+from .interface import IcdProcessor, NoteScores, length_buckets
 from .pipeline import IcdCodingPipeline
 
-CARD_FILE = "README.md"
-_HUB_ARGUMENTS = ("cache_dir", "force_download", "proxies", "token", "revision", "local_files_only", "subfolder")
+NOTE_WORDS = (
+    "The model's vocabulary or term list holds words and phrases from its training notes, which can include names and "
+    "other identifiers. Share it only with people who may see those words."
+)
+_PUSH_ARGUMENTS = ("commit_message", "commit_description", "private", "token", "revision", "create_pr", "tags")
 
 
 class IcdPreTrainedModel(PreTrainedModel):
@@ -42,6 +50,8 @@ class IcdPreTrainedModel(PreTrainedModel):
         self.processor: Any = None
         self.catalog = Catalog()
         self.card: str | None = None
+        self.hub_id: str | None = None  # The repository that it was loaded from.
+        self._loaded_cards: dict[Path | str, str | None] = {}  # Folder or repository → the card as it was there.
 
     def score(self, notes: Sequence[Any], ancestors: bool = False) -> list[NoteScores]:
         """Score one batch of encoded notes, none of them empty. `ancestors` asks for `ancestor_scores` too."""
@@ -71,51 +81,105 @@ class IcdPreTrainedModel(PreTrainedModel):
             raise IcdError("This model has no tokenizer: pass one, or load a model that was saved with its own.")
         return self.processor
 
-    def save_pretrained(self, save_directory: str | os.PathLike, is_main_process: bool = True, **kwargs: Any) -> None:
-        """Save a complete model. Files move into place only when all are written, so a failure changes nothing."""
+    def save_pretrained(
+        self, save_directory: str | os.PathLike, is_main_process: bool = True, push_to_hub: bool = False, **kwargs: Any
+    ) -> Any:
+        """Save a complete model. Files move into place only when all are written, so a failure changes nothing.
+
+        With `push_to_hub=True` it is then uploaded to `repo_id`, by default the folder's name; see `push_to_hub`.
+        """
         if not self.should_save_on_this_rank(is_main_process):
-            return
-        folder = Path(save_directory)
+            return None
+        folder = Path(save_directory).resolve()
         if folder.is_file():
-            raise IcdError(f"{folder} is a file: give a folder to save the model in.")
+            raise IcdError(f"{save_directory} is a file: give a folder to save the model in.")
+        repo_id = kwargs.pop("repo_id", None) or folder.name
+        push_arguments = {key: kwargs.pop(key) for key in _PUSH_ARGUMENTS if key in kwargs}
         folder.mkdir(parents=True, exist_ok=True)
+        old_card = read_text(folder / CARD_FILE)
+        card = merge_cards(self.card, old_card, self._loaded_cards.get(folder))
         with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as name:
             staging = Path(name)
             self._write(staging, **kwargs)
-            for path in sorted(staging.iterdir(), key=lambda path: path.name == CONFIG_NAME):
-                path.replace(folder / path.name)
+            record_files(staging)
+            if card is not None and card != old_card:
+                (staging / CARD_FILE).write_text(card, encoding="utf-8")
+            move_into(staging, folder)
+        return self._upload(folder, card, repo_id, **push_arguments) if push_to_hub else None
+
+    def push_to_hub(self, repo_id: str, *, max_shard_size: int | str = "50GB", **kwargs: Any) -> CommitInfo:
+        """Upload the complete model in one commit. Edits that were made to its card on the Hub are kept.
+
+        The repository is private unless `private=False`, without which one that is already public is refused. The
+        other arguments are `token`, `revision`, `commit_message`, `commit_description`, `create_pr` and `tags`.
+        """
+        with tempfile.TemporaryDirectory(prefix="hf-icd-push-") as name:
+            self._write(Path(name), max_shard_size=max_shard_size)
+            record_files(Path(name))
+            return self._upload(Path(name), self.card, repo_id, **kwargs)
 
     def _write(self, folder: Path, **kwargs: Any) -> None:
-        self.config.auto_map = {"AutoConfig": _reference(self.config)} | dict.fromkeys(
-            self.auto_classes, _reference(self)
-        )
+        # Remote classes that are named by different files come from separate copies of the code, and are unrelated.
+        module = type(self).__module__.rpartition(".")[2]
+        self.config.auto_map = {"AutoConfig": f"{module}.{type(self.config).__name__}"}
+        self.config.auto_map |= dict.fromkeys(self.auto_classes, f"{module}.{type(self).__name__}")
         custom_object_save(self, folder)
         (folder / CATALOG_FILE).write_bytes(self.catalog.packed)
         if self.processor is not None:
             self.processor.save(folder)
-        if self.card is not None:
-            (folder / CARD_FILE).write_text(self.card, encoding="utf-8")
         with _no_progress_bars():
             super().save_pretrained(folder, **kwargs)
+
+    def _upload(
+        self,
+        folder: Path,
+        card: str | None,
+        repo_id: str,
+        *,
+        commit_message: str | None = None,
+        commit_description: str | None = None,
+        private: bool | None = None,
+        token: str | bool | None = None,
+        revision: str | None = None,
+        create_pr: bool = False,
+        tags: str | Sequence[str] | None = None,
+    ) -> CommitInfo:
+        repository = Repository(repo_id, private, token, revision)
+        visibility = "private" if repository.info.private else "public"
+        warnings.warn(f"Uploading to the {visibility} repository {repository.id}. {NOTE_WORDS}", IcdWarning, 3)
+        files: dict[str, Path | bytes] = {n: folder / n for n in recorded_files(read_text(folder / CONFIG_NAME))}
+        if tags := [*as_list(self.model_tags), *as_list(tags)]:
+            card = with_metadata(card or "", {"tags": tags})
+        if card := repository.merged_card(card, self._loaded_cards.get(repository.id)):
+            files[CARD_FILE] = card.encode()
+        earlier = recorded_files(repository.read(CONFIG_NAME))
+        return repository.commit(files, commit_message or "Upload model", commit_description, earlier, create_pr)
+
+    @classmethod
+    def register_for_auto_class(cls, auto_class: Any = None) -> None:
+        """Do nothing: saving always writes the code and `auto_map`, the same however the model was loaded."""
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
         """Load a model with its processor, catalogue and card, from a folder or the Hub."""
-        fetch = _fetcher(pretrained_model_name_or_path, kwargs)
+        name, fetch = pretrained_model_name_or_path, fetcher(pretrained_model_name_or_path, kwargs)
         with _no_progress_bars():
-            loaded = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
+            loaded = super().from_pretrained(name, *args, **kwargs)
         model = loaded[0] if isinstance(loaded, tuple) else loaded
         model.processor = cls.processor_class.load(model.config, fetch)
         if catalog := fetch(CATALOG_FILE):
             model.catalog = Catalog.unpack(catalog.read_bytes())
-        if card := fetch(CARD_FILE):
-            model.card = card.read_text(encoding="utf-8", errors="replace")
+        model.card = read_text(fetch(CARD_FILE))
+        if name is not None:
+            model.hub_id = None if Path(name).is_dir() else str(name)
+            if not kwargs.get("subfolder"):
+                model._loaded_cards = {model.hub_id or Path(name).resolve(): model.card}
         return loaded
 
     @staticmethod
     def stored_config(name: Any, kwargs: dict[str, Any]) -> dict[str, Any]:
         """Read a checkpoint's config as it was saved, given `from_pretrained`'s arguments."""
-        path = _fetcher(name, kwargs)(CONFIG_NAME)
+        path = fetcher(name, kwargs)(CONFIG_NAME)
         return json.loads(path.read_bytes()) if path else {}
 
 
@@ -127,17 +191,3 @@ def _no_progress_bars() -> Iterator[None]:
         yield
     finally:
         logging.set_tqdm_hook(previous)
-
-
-def _reference(instance: object) -> str:
-    return f"{type(instance).__module__.rpartition('.')[2]}.{type(instance).__name__}"
-
-
-def _fetcher(name: Any, kwargs: dict[str, Any]) -> Fetch:
-    hub = {key: kwargs[key] for key in _HUB_ARGUMENTS if kwargs.get(key) is not None}
-
-    def fetch(filename: str) -> Path | None:
-        path = cached_file(name, filename, _raise_exceptions_for_missing_entries=False, **hub)
-        return Path(path) if path else None
-
-    return fetch

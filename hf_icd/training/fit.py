@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import shutil
+from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from transformers import set_seed
 from transformers.trainer_utils import sort_checkpoints
 
 from hf_icd.data.corpus import Corpus
+from hf_icd.export.model_card import Result, TrainingRun, attach_card
 from hf_icd.runtime.errors import IcdError
 from hf_icd.runtime.modeling import IcdPreTrainedModel
 from hf_icd.runtime.registry import register
@@ -25,6 +27,7 @@ from hf_icd.training.trainer import IcdTrainer
 logger = logging.getLogger(__name__)
 
 _WORK_PREFIX = ".training-"
+_HELD_OUT = "held-out"
 
 
 def fit(
@@ -39,6 +42,7 @@ def fit(
     plan = RECIPES[options.model](corpus, options, base)
     model = plan.model
     model.catalog, model.config.trained_as = corpus.catalog, options.model
+    model.config.label_counts = dict(Counter(code for record in corpus.train for code in set(record["codes"])))
     settings = plan.arguments | {"seed": options.seed} | ({"num_train_epochs": epochs} if epochs else {})
     work = output / f"{_WORK_PREFIX}{_fingerprint(corpus, options, settings, model)}"
     arguments = IcdTrainingArguments(str(work), disable_tqdm=False, **settings)
@@ -53,6 +57,10 @@ def fit(
         metrics = measure(model, corpus.held_out)
         if plan.finish is not None:
             plan.finish(model)
+        run = _record(corpus, {"recipe": options.recipe} | trainer.card_settings(), metrics)
+        run.refitted = plan.finish is not None and corpus.held_out_name == _HELD_OUT
+        run.fine_tuned, run.base_model = base is not None, base and base.hub_id
+        attach_card(model, run)
         model.save_pretrained(output)
         shutil.rmtree(work, ignore_errors=True)
         logger.info(
@@ -61,6 +69,15 @@ def fit(
         )
     trainer.accelerator.wait_for_everyone()
     return model
+
+
+def _record(corpus: Corpus, settings: dict[str, Any], metrics: dict[str, float]) -> TrainingRun:
+    """Only a public corpus is named: the names of a user's own come from its files."""
+    notes, held_out = len(corpus.train), len(corpus.held_out)
+    if corpus.credit is None:
+        return TrainingRun(notes, settings, [Result(_HELD_OUT, held_out, metrics)])
+    results = [Result(corpus.held_out_name, held_out, metrics)]
+    return TrainingRun(notes, settings, results, corpus.name, corpus.train_name, corpus.credit)
 
 
 def _check_output(output: Path) -> None:

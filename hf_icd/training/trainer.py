@@ -1,30 +1,35 @@
 """The `Trainer` for every kind of model."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
 from accelerate.utils import gather_object
-from transformers import PrinterCallback, ProgressCallback, Trainer
+from transformers import PrinterCallback, ProgressCallback
 
+from hf_icd.data import codiesp
 from hf_icd.data.corpus import hold_out
+from hf_icd.export.model_card import Result, TrainingRun, attach_card
 from hf_icd.runtime.errors import IcdError
 from hf_icd.runtime.interface import Record, check_note
 from hf_icd.training.arguments import IcdTrainingArguments
 from hf_icd.training.evaluation import main_metrics
+from hf_icd.training.hub_trainer import HubTrainer
 from hf_icd.training.losses import hierarchical_loss, with_hierarchy
 from hf_icd.training.predictions import Prediction, predict_notes
 from hf_icd.training.progress import Progress
 from hf_icd.training.sampler import LengthBucketSampler
 from hf_icd.training.threshold import tune_threshold
 
+_CARD_SETTINGS = ("num_train_epochs", "learning_rate", "weight_decay", "hierarchy_weight", "seed")
 
-class IcdTrainer(Trainer):
+
+class IcdTrainer(HubTrainer):
     """Trains on rows of `text`, `codes` and, if there is any, `evidence`, with the hierarchical loss.
 
     It keeps the epoch with the best MAP on `eval_dataset` and stores in the model the threshold with the best F1
-    there. Without an `eval_dataset`, a seeded tenth of the training notes is held out for this.
+    there. Without an `eval_dataset`, a seeded tenth of the training notes is held out for this. Training gives the
+    model a new card.
 
     Example:
         >>> data = load_codiesp()
@@ -52,6 +57,7 @@ class IcdTrainer(Trainer):
         if processing_class is not None:
             model.attach_tokenizer(processing_class)
         train, held_out = _records(train_dataset), _records(eval_dataset)
+        self._held_out_name = "validation" if held_out else "held-out"
         if train and not held_out and args.eval_strategy != "no":
             train, held_out = hold_out(train, args.seed)
         examples = model.require_processor().examples(train) if train else None
@@ -59,6 +65,8 @@ class IcdTrainer(Trainer):
         super().__init__(model, args, train_dataset=examples, eval_dataset=held_out, **kwargs)
         self.loss_is_scaled_for_ga = False  # Our losses are means, so accumulated batches must be averaged.
         self._held_out_notes = self._encode(held_out)
+        self._has_own_card = False  # A card that came with the model speaks of another training.
+        self._is_codiesp = getattr(getattr(train_dataset, "info", None), "description", None) == codiesp.CREDIT
         for callback in (PrinterCallback, ProgressCallback):
             self.remove_callback(callback)
         self.add_callback(Progress())
@@ -76,9 +84,13 @@ class IcdTrainer(Trainer):
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
         """Train, or go on from `resume_from_checkpoint`, and tune the threshold of the model that is kept."""
+        self._describe()
         result = super().train(*args, **kwargs)
         if self.eval_dataset:
-            self._tune(self._predict(self._held_out_notes))
+            predictions = self._predict(self._held_out_notes)
+            self._tune(predictions)
+            self._describe(main_metrics(predictions, self.eval_dataset, self.model.config.threshold))
+        self._push_progress("End of training")
         return result
 
     def evaluate(
@@ -92,6 +104,8 @@ class IcdTrainer(Trainer):
         if self.is_in_train and eval_dataset is None:
             self._tune(predictions)
         measured = main_metrics(predictions, records, self.model.config.threshold)
+        if self.is_in_train and eval_dataset is None:
+            self._describe(measured)
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in measured.items()}
         self.log(metrics)
         self.control: Any = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
@@ -100,6 +114,26 @@ class IcdTrainer(Trainer):
     def predict(self, test_dataset: Any, ignore_keys: Any = None, metric_key_prefix: str = "test") -> list[Prediction]:
         """Give each note's `labels` and their `scores`, in order."""
         return self._predict(self._encode(_records(test_dataset, coded=False)))
+
+    def card_settings(self) -> dict[str, Any]:
+        """Give the arguments that a card lists."""
+        batch_size = self.args.train_batch_size * self.args.gradient_accumulation_steps * self.args.world_size
+        settings = {name: getattr(self.args, name) for name in _CARD_SETTINGS} | {"batch_size": batch_size}
+        return settings | ({"max_steps": self.args.max_steps} if self.args.max_steps > 0 else {})
+
+    def _describe(self, metrics: dict[str, float] | None = None) -> None:
+        """Write the card anew, with the figures of the weights as they are now."""
+        run = TrainingRun(
+            notes=len(self.train_dataset or ()),
+            settings=self.card_settings(),
+            results=[Result(self._held_out_name, len(self.eval_dataset), metrics)] if metrics else [],
+            data="CodiEsp" if self._is_codiesp else None,
+            credit=codiesp.CREDIT if self._is_codiesp else None,
+            fine_tuned=bool(self.model.config.name_or_path),
+            base_model=self.model.hub_id,
+        )
+        attach_card(self.model, run, keep_edits=self._has_own_card)
+        self._has_own_card = True
 
     def _encode(self, records: Sequence[Record]) -> list[Any]:
         """Encode this process's share of the notes."""
@@ -121,11 +155,6 @@ class IcdTrainer(Trainer):
             return super()._get_train_sampler(examples)
         batch_size = self.args.train_batch_size * self.args.world_size
         return LengthBucketSampler([len(example) for example in examples], batch_size, self.args.seed)
-
-    def _save(self, output_dir: str | None = None, state_dict: dict | None = None) -> None:
-        """The stock method would add the training arguments as a pickle."""
-        if self.args.should_save:
-            self.model.save_pretrained(Path(output_dir or self.args.output_dir), state_dict=state_dict)
 
 
 def _no_collator(examples: Any) -> Any:
