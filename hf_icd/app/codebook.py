@@ -1,0 +1,147 @@
+"""What a reviewer asks of the catalogue: search, a code's place in the tree, and Excludes1 conflicts."""
+
+import heapq
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import Any, NamedTuple
+
+from hf_icd.app.chapters import chapter_of
+from hf_icd.runtime.catalog import Catalog
+from hf_icd.runtime.codes import ICD10CM, OTHER, system_of, to_label
+from hf_icd.runtime.taxonomy import path_to
+
+_ACCENTS = re.compile(r"[\u0300-\u036f]")
+_WORD = re.compile(r"[^\W_]+")
+_ASIDES = re.compile(r"\(.*?\)|unspecified(?: organism)?|without complications?|no especificad[oa]s?", re.IGNORECASE)
+_MAX_RANKED = 3000  # A first letter matches most of the catalogue.
+
+
+@dataclass
+class Ancestor:
+    label: str
+    description: str
+
+
+@dataclass
+class CodeEntry:
+    """A code of the catalogue. `ancestors` go from its chapter down to its parent."""
+
+    label: str
+    system: str
+    description: str
+    billable: bool | None
+    ancestors: list[Ancestor]
+
+
+@dataclass
+class Conflict:
+    """The Excludes1 note at `note_at`, which is `code` or above it, names `excluded`."""
+
+    code: str
+    excluded: str
+    note_at: str
+
+
+class _Row(NamedTuple):
+    label: str
+    system: str
+    key: str
+    description: str
+    words: str  # With a space before and after each, so that `in` finds whole words and their starts.
+
+
+class Codebook:
+    """A model's catalogue, with any `labels` that the model knows beyond it."""
+
+    def __init__(self, catalog: Catalog, systems: Sequence[str], labels: Iterable[str] = ()) -> None:
+        self.catalog, self.systems = catalog, systems
+        self._descriptions = {system: dict(catalog.descriptions.get(system, {})) for system in systems}
+        for label in labels:
+            self._descriptions[system_of(label, systems)].setdefault(label, "")
+
+    @classmethod
+    def of(cls, model: Any) -> "Codebook":
+        return cls(model.catalog, model.config.code_systems, getattr(model.config, "labels", ()))
+
+    def __contains__(self, label: str) -> bool:
+        return label in self._descriptions[system_of(label, self.systems)]
+
+    def entry(self, label: str, system: str) -> CodeEntry:
+        chapter = chapter_of(label, system)
+        above = [to_label(prefix, system) for _, prefix in path_to(label, system)[2:-1]]
+        ancestors = [Ancestor(*chapter)] if chapter else []
+        ancestors += [Ancestor(code, self.catalog.describe(code, system)) for code in above if code[-2:] != ".X"]
+        description, billable = self.catalog.describe(label, system), self.catalog.billable(label, system)
+        return CodeEntry(label, system, description, billable, ancestors)
+
+    def search(self, query: str, limit: int, only_billable: bool = False) -> list[CodeEntry]:
+        """Find codes that start like the query, and then those with a word that starts like each of its words."""
+        found: dict[_Row, None] = {}
+        for row in self._matches(query):
+            if len(found) == limit:
+                break
+            if not only_billable or self.catalog.billable(row.label, row.system):
+                found[row] = None
+        return [self.entry(row.label, row.system) for row in found]
+
+    def _matches(self, query: str) -> Iterator[_Row]:
+        first, _, rest = query.strip().partition(" ")
+        if (key := _key(first)) and (OTHER in self.systems or any(map(str.isdigit, key))):
+            rows = [row for row in self._rows if row.key.startswith(key)]
+            if "." in first:  # Procedures have no dot.
+                rows = [row for row in rows if row.system in (ICD10CM, OTHER)]
+            yield from _with_words(rows, _words(rest))
+        if words := _words(query):
+            shortest = heapq.nsmallest(_MAX_RANKED, _with_words(self._rows, words), key=lambda row: len(row.words))
+            yield from sorted(shortest, key=lambda row: _distance(row, words))
+
+    @cached_property
+    def _rows(self) -> list[_Row]:
+        return [
+            _Row(label, system, _key(label), text, f" {' '.join(_words(text or label))} ")
+            for system, descriptions in self._descriptions.items()
+            for label, text in sorted(descriptions.items())
+        ]
+
+    def conflicts(self, diagnoses: Sequence[str]) -> list[Conflict]:
+        """List the pairs that an Excludes1 note forbids. A note holds for every code below its own."""
+        found = (self._conflict(one, other) or self._conflict(other, one) for one, other in combinations(diagnoses, 2))
+        return [conflict for conflict in found if conflict]
+
+    def _conflict(self, code: str, other: str) -> Conflict | None:
+        for holder in (code[:length] for length in range(len(code), 2, -1)):
+            # A range may span the code that holds the note, which doesn't exclude its own children.
+            if not other.startswith(holder) and any(_names(r, other) for r in self.catalog.excludes.get(holder, ())):
+                return Conflict(code, other, holder)
+        return None
+
+
+def _names(reference: str, label: str) -> bool:
+    first, _, last = reference.partition("-")
+    last = last or first
+    return first <= label and label[: len(last)] <= last
+
+
+def _key(code: str) -> str:
+    return code.upper().replace(".", "").rstrip("-")
+
+
+def _words(text: str) -> list[str]:
+    folded = text.casefold()
+    return _WORD.findall(folded if folded.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", folded)))
+
+
+def _with_words(rows: list[_Row], words: list[str]) -> list[_Row]:
+    for start in {f" {word}" for word in words}:
+        rows = [row for row in rows if start in row.words]
+    return rows
+
+
+def _distance(row: _Row, words: list[str]) -> tuple[int, int, str]:
+    """Whole words come first, and then general codes whose descriptions say little besides."""
+    detail = len(row.key) + len(_WORD.findall(_ASIDES.sub("", row.description)))
+    return sum(f" {word} " not in row.words for word in words), detail, row.label

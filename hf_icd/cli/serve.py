@@ -1,0 +1,20 @@
+"""`hf-icd serve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import hf_icd
+
+
+def serve(
+    model: Annotated[str | None, Option(help="A model's folder or Hub id, in place of the built-in coder.")] = None,
+    host: Annotated[str, Option(help="Any address but loopback needs a token, or --no-token.")] = "127.0.0.1",
+    port: Annotated[int, Option(help="0 takes a free one.")] = 7860,
+    reviews: Annotated[Path | None, Option(help="Keep reviews in this folder, so that they survive a restart.")] = None,
+    token: Annotated[str | None, Option(help="Ask every client for this secret. Default: $HF_ICD_TOKEN.")] = None,
+    no_token: Annotated[bool, Option("--no-token", help="Let in anyone who can reach the address.")] = False,
+) -> None:
+    """Start the review page and the HTTP API."""
+    hf_icd.serve(model, host=host, port=port, reviews=reviews, token=token, no_token=no_token)

@@ -1,0 +1,59 @@
+import pytest
+
+from hf_icd.app.chapters import chapter_of
+from hf_icd.app.codebook import Codebook, Conflict
+from hf_icd.runtime.catalog import Catalog
+from tests.app.support import CATALOG
+
+CODEBOOK = Codebook(CATALOG, ["icd10cm", "icd10pcs"], labels=["B02.0"])
+
+
+@pytest.mark.parametrize(
+    ("query", "labels"),
+    [
+        ("e112", ["E11.2", "E11.21"]),
+        ("E11.- kidney", ["E11.2"]),
+        ("b020", ["B02.0", "B020ZZZ"]),
+        ("b02.0", ["B02.0"]),
+        ("hypert", ["I10", "I15.0"]),
+        ("DIABETES, type 1", ["E10", "E10.9"]),
+        ("meniere", ["H81.0"]),
+        ("tension", []),
+        (" .* ", []),
+        ("", []),
+    ],
+)
+def test_search(query, labels):
+    assert [entry.label for entry in CODEBOOK.search(query, 10)] == labels
+
+
+def test_labels_of_another_system_are_found_and_have_no_ancestors():
+    (entry,) = Codebook(Catalog(), ["other"], ["acute fall", "pain"]).search("fall", 10)
+    assert (entry.label, entry.billable, entry.ancestors) == ("acute fall", None, [])
+
+
+@pytest.mark.parametrize(
+    ("codes", "conflicts"),
+    [
+        (["E10.9", "I10", "E11.21"], [Conflict("E11.21", "E10.9", "E11")]),
+        (["R05.9", "J45.909"], [Conflict("R05.9", "J45.909", "R05")]),
+        (["R05.9", "J40"], [Conflict("R05.9", "J40", "R05")]),
+        (["R05.9", "J47.0", "J39.9"], []),
+        (["R05.9", "R05.1"], []),
+    ],
+)
+def test_excludes1_notes_hold_below_their_code_and_over_ranges(codes, conflicts):
+    assert CODEBOOK.conflicts(codes) == conflicts
+
+
+@pytest.mark.parametrize(
+    ("label", "system", "chapter"),
+    [
+        ("D49.9", "icd10cm", "C00-D49"),
+        ("D50", "icd10cm", "D50-D89"),
+        ("O9A.1", "icd10cm", "O00-O9A"),
+        ("B020", "icd10pcs", "B"),
+    ],
+)
+def test_chapters(label, system, chapter):
+    assert chapter_of(label, system)[0] == chapter
