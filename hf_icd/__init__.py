@@ -12,6 +12,8 @@ from typing import Any
 _MODULES = {
     "CamlConfig": "runtime.configuration_conv",
     "CamlForIcdCoding": "runtime.modeling_conv",
+    "EvidenceConfig": "runtime.configuration_evidence",
+    "EvidenceForIcdCoding": "runtime.modeling_evidence",
     "Heuristic": "runtime.heuristics",
     "IcdCodingPipeline": "runtime.pipeline",
     "IcdError": "runtime.errors",

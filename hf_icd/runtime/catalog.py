@@ -2,21 +2,22 @@
 
 import gzip
 import json
+import re
 from bisect import bisect_left
 from dataclasses import dataclass, field
 from functools import cached_property
-from os.path import commonprefix
+from itertools import takewhile
 
 from .codes import OTHER
 
 CATALOG_FILE = "catalog.json.gz"
 
 # What the shared head of several descriptions must not end with.
-_CONNECTIVES = frozenset(
-    ["a", "al", "and", "by", "con", "de", "debida", "debido", "del", "desde", "due", "e", "en", "for", "from", "in"]
-    + ["into", "mediante", "no", "o", "of", "on", "or", "other", "otra", "otras", "otro", "otros", "para", "por"]
-    + ["the", "to", "using", "with", "y"]
-)  # fmt: skip
+_CONNECTIVE = re.compile(
+    ",|a|al|con|de|debid[ao]|del|desde|e|en|mediante|no|o|otr[ao]s?|para|por|y"
+    "|and|by|due|for|from|in|into|of|on|or|other|the|to|using|with",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -76,8 +77,8 @@ class Catalog:
 
 
 def _shared_head(descriptions: list[str]) -> str:
-    head = commonprefix([text.replace(",", " ,").split() for text in descriptions if text])
-    words = list(head)
-    while words and (words[-1] == "," or words[-1].lower() in _CONNECTIVES):
+    columns = zip(*(text.replace(",", " ,").split() for text in descriptions if text), strict=False)
+    words = [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
+    while words and _CONNECTIVE.fullmatch(words[-1]):
         words.pop()
     return " ".join(words).replace(" ,", ",")

@@ -14,17 +14,22 @@ class FixedLabelConfig(IcdConfig):
         ancestor_outputs: also score the labels' ancestors, as the hierarchical loss needs. `hierarchical` implies it.
         evidence_weight: the weight of the loss that draws attention to gold mentions.
         tie_attention: add each label's attention vector to its output vector.
+        hard_labels: train the attention on only this many labels a note, those with the largest errors.
         initial_bias: the output bias before training.
         max_tokens: cut notes here, with a warning. None reads them whole.
+        window_tokens: attend to a longer note in windows of this size and keep each label's best, so that a finding
+            is not drowned in more text than training ever showed. None attends to the whole note at once.
     """
 
     hierarchical: bool = False
     ancestor_outputs: bool = False
     evidence_weight: float = 0.0
     tie_attention: bool = False
+    hard_labels: int | None = None
     initial_bias: float = 0.0
     dropout: float = 0.2
     max_tokens: int | None = None
+    window_tokens: int | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)

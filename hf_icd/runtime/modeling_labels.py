@@ -47,7 +47,7 @@ class FixedLabelModel(IcdPreTrainedModel):
         self.output_names = [*self.labels, *(self.taxonomy.ancestors if config.ancestor_outputs else [])]
         # The copy of the stack that scores each output. The first one scores the longest codes.
         self.output_copies = (LEVELS - self.taxonomy.depths[: len(self.output_names)]) * config.hierarchical
-        self.attention = LabelAttention(len(self.output_names), width, config.tie_attention)
+        self.attention = LabelAttention(len(self.output_names), width, config.tie_attention, config.hard_labels)
 
     def read(self, input_ids: Tensor, mask: Tensor) -> list[Tensor]:
         """Give each copy's hidden sequence, [notes, tokens, width]. A flat model has one."""
@@ -87,21 +87,27 @@ class FixedLabelModel(IcdPreTrainedModel):
             input_ids, mask = input_ids[:, : self.config.max_tokens], mask[:, : self.config.max_tokens]
             return IcdOutput(logits=self._logits(self.read(input_ids, mask), mask, len(self.labels)))
 
-        hidden = self.read(input_ids, mask)
-        logits = self._logits(hidden, mask, len(self.output_names))
-        loss = summed_bce(logits, self._with_ancestors(labels.float())) + self.regularisation(labels.float())
+        hidden, targets = self.read(input_ids, mask), self._with_ancestors(labels.float())
+        logits = self._logits(hidden, mask, len(self.output_names), targets)
+        loss = summed_bce(logits, targets) + self.regularisation(labels.float())
         if mention_labels is not None and mention_mask is not None:
             log_weights = self._log_weights(hidden, mask, mention_labels)
             loss = loss + self.config.evidence_weight * evidence_loss(log_weights, mention_mask)
         ancestor_logits = logits[:, len(self.labels) :] if self.config.ancestor_outputs else None
         return IcdOutput(loss=loss, logits=logits[:, : len(self.labels)], ancestor_logits=ancestor_logits)
 
-    def _logits(self, hidden: list[Tensor], mask: Tensor, outputs: int) -> Tensor:
+    def _logits(self, hidden: list[Tensor], mask: Tensor, outputs: int, targets: Tensor | None = None) -> Tensor:
+        if (size := self.config.window_tokens) and mask.shape[1] > size:
+            best = self._logits([states[:, :size] for states in hidden], mask[:, :size], outputs, targets)
+            for window in (slice(first, first + size) for first in range(size, mask.shape[1], size)):
+                logits = self._logits([states[:, window] for states in hidden], mask[:, window], outputs, targets)
+                best = torch.where(mask[:, window].any(dim=1, keepdim=True), best.maximum(logits), best)
+            return best
         if len(hidden) == 1:
-            return self.attention(hidden[0], mask, slice(outputs))
+            return self.attention(hidden[0], mask, slice(outputs), targets)
         copies = torch.as_tensor(self.output_copies[:outputs], device=mask.device)
         rows = [torch.where(copies == index)[0] for index in range(len(hidden))]
-        parts = [self.attention(states, mask, own) for states, own in zip(hidden, rows, strict=True) if len(own)]
+        parts = [self.attention(h, mask, own, targets) for h, own in zip(hidden, rows, strict=True) if len(own)]
         return torch.cat(parts, dim=1)[:, torch.cat(rows).argsort()]
 
     def _log_weights(self, hidden: list[Tensor], mask: Tensor, rows: Tensor) -> Tensor:

@@ -1,76 +1,143 @@
 """The recipes of the convolutional models: the paper's, and the best that we found on dev."""
 
-from collections import Counter
+import math
 from typing import Any
 
 import torch
 
 from hf_icd.data.corpus import Corpus
-from hf_icd.runtime.codes import system_of
 from hf_icd.runtime.errors import IcdError
 from hf_icd.runtime.modeling_conv import CamlForIcdCoding, ConvForIcdCoding, MvcForIcdCoding
 from hf_icd.runtime.tokenization import build_tokenizer
-from hf_icd.training.description_notes import description_notes
-from hf_icd.training.weak_evidence import with_weak_evidence
+from hf_icd.training.arguments import has_bfloat16
+from hf_icd.training.label_notes import (
+    aim_at_mentions,
+    descriptions,
+    labels_by_frequency,
+    name_notes,
+    supervised_notes,
+)
 from hf_icd.training.recipe import ModelOptions, Plan, shared_settings
-from hf_icd.training.vocabulary import continuations, document_frequencies, frequent_words, subword_table
+from hf_icd.training.vocabulary import continuations, document_frequencies, entries, frequent_words, subword_table
 
-# name → class, whether it has the description loss
-KINDS: dict[str, tuple[type[ConvForIcdCoding], bool]] = {
-    "caml": (CamlForIcdCoding, False),
-    "dr-caml": (CamlForIcdCoding, True),
-    "mvc-lda": (MvcForIcdCoding, False),
-    "mvc-rlda": (MvcForIcdCoding, True),
+# name → the class, and λ of its description loss
+KINDS: dict[str, tuple[type[ConvForIcdCoding], float]] = {
+    "caml": (CamlForIcdCoding, 0.0),
+    "dr-caml": (CamlForIcdCoding, 0.01),
+    "mvc-lda": (MvcForIcdCoding, 0.0),
+    "mvc-rlda": (MvcForIcdCoding, 0.01),
 }
+
 PAPER_LABELS = 50
+PAPER_TOKENS = 2500
+PAPER_MIN_DOCUMENTS = 3
+PAPER_ARGUMENTS = {"learning_rate": 6e-3, "num_train_epochs": 12, "lr_scheduler_type": "constant"}
 
+HARD_LABELS = 96
+BEST_CONFIG = {
+    "embedding_dim": 128,
+    "num_filters": 128,
+    "dropout": 0.3,
+    "evidence_weight": 2.0,
+    "tie_attention": True,
+    "initial_bias": -6.0,
+    "hard_labels": HARD_LABELS,
+}
+BEST_KERNELS: dict[type, dict[str, Any]] = {
+    CamlForIcdCoding: {"kernel_size": 3},
+    MvcForIcdCoding: {"kernel_sizes": [1, 2, 3, 5]},
+}
+BEST_ARGUMENTS = {"learning_rate": 1e-2, "weight_decay": 0.2, "warmup_steps": 0.05, "num_train_epochs": 8}
+BEST_START = {"embedding_std": 0.5, "query_norm": 2.0, "description_repeats": 2}
+_MOST_BUCKETS = 20_000
+_FEWEST_NOTES_SEEN = 1200  # A small corpus gets more epochs, up to 20.
+_SMALLEST_WINDOW = 256
 
-K = dict(dim=128, filters=128, kernel=3, dropout=0.3, ev=2.0, lr=5e-3, epochs=10, desc=1, mentions=0, init=0.0, std=1.0, wd=0.01, buckets=32768, dw=0.01, per=20, batch=8, eye=0.0, views=[1,3,5,7], clip=1.0, warm=0.05, bias=-6.0)
+# What a fine-tuned model must share with its base.
+_ARCHITECTURE = (
+    *("embedding_dim", "num_filters", "kernel_size", "kernel_sizes", "subword_buckets", "subwords_per_word"),
+    *("hierarchical", "tie_attention"),
+)
 
 
 def conv_recipe(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
-    model_class, regularised = KINDS[options.model]
-    weight = options.hierarchy_weight or 0.0
-    counts = Counter(code for record in corpus.train for code in record["codes"])
-    labels = sorted(counts, key=lambda code: (-counts[code], code))
-    common = shared_settings(corpus) | {"hierarchical": options.hierarchical, "ancestor_outputs": weight > 0}
-    texts = [record["text"] for record in corpus.train]
-    if options.recipe == "paper":
-        labels = labels[:PAPER_LABELS]
-        words = frequent_words(document_frequencies(build_tokenizer(), texts), 3)
-        tokenizer = build_tokenizer(words, max_tokens=2500)
-        model = model_class(model_class.config_class(vocab_size=len(tokenizer), id2label=dict(enumerate(labels)), max_tokens=2500, description_weight=0.01 * regularised, **common))
-        model.attach_tokenizer(tokenizer)
-        return Plan(model, corpus.train, {"learning_rate": 3e-3, "num_train_epochs": 30, "per_device_train_batch_size": 16, "hierarchy_weight": weight, "lr_scheduler_type": "constant"})
-    names = {label: corpus.catalog.describe(label, system_of(label, corpus.systems)) for label in labels}
-    splitter = build_tokenizer(fold_accents=True)
-    words = frequent_words(document_frequencies(splitter, [*texts, *names.values()]), 1)
-    words += frequent_words(document_frequencies(splitter, corpus.unlabelled()), 1)
-    tokenizer = build_tokenizer([*words, *continuations(words)], fold_accents=True, subwords=True)
-    config = model_class.config_class(vocab_size=len(tokenizer), id2label=dict(enumerate(labels)), description_weight=K["dw"] * regularised,
-        embedding_dim=K["dim"], num_filters=K["filters"], dropout=K["dropout"], evidence_weight=K["ev"], tie_attention=True, initial_bias=K["bias"], subword_buckets=K["buckets"],
-        **({"kernel_size": K["kernel"]} if model_class is CamlForIcdCoding else {"kernel_sizes": K["views"]}), **common)
+    if base is not None:
+        _check_base(options, base)
+    plan = (_paper_plan if options.recipe == "paper" else _best_plan)(corpus, options, base)
+    plan.arguments["hierarchy_weight"] = options.hierarchy_weight or 0.0
+    if base is not None:
+        plan.model.inherit(base)
+    return plan
+
+
+def _paper_plan(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
+    frequencies = document_frequencies(build_tokenizer(), [record["text"] for record in corpus.train])
+    words = [*_known_words(base), *frequent_words(frequencies, PAPER_MIN_DOCUMENTS)]
+    tokenizer = build_tokenizer(words, max_tokens=PAPER_TOKENS)
+    labels = labels_by_frequency(corpus.train)[:PAPER_LABELS]
+    model = _build(corpus, options, base, tokenizer, labels, {"max_tokens": PAPER_TOKENS})
+    return Plan(model, corpus.train, dict(PAPER_ARGUMENTS))
+
+
+def _best_plan(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
+    labels = labels_by_frequency(corpus.train)
+    # Words that only unlabelled notes have get a vector too, from the subwords that they share with the others.
+    texts = [*(record["text"] for record in corpus.train), *descriptions(corpus, labels).values(), *corpus.unlabelled()]
+    words = frequent_words(document_frequencies(build_tokenizer(fold_accents=True), texts), 1)
+    tokenizer = build_tokenizer([*_known_words(base), *words, *continuations(words)], fold_accents=True, subwords=True)
+    settings = BEST_CONFIG | BEST_KERNELS[KINDS[options.model][0]]
+    settings["subword_buckets"] = min(8 * len(tokenizer), _MOST_BUCKETS)
+    model = _build(corpus, options, base, tokenizer, labels, settings)
+    table = subword_table(entries(tokenizer), model.config.subword_buckets, model.config.subwords_per_word)
+    model.embedding.subwords = torch.from_numpy(table)
+
+    names = name_notes(corpus, labels, options.seed, int(BEST_START["description_repeats"]))
+    train = supervised_notes(corpus, labels) + names
+    examples = model.processor.examples(train)
+    model.config.window_tokens = max(_SMALLEST_WINDOW, *map(len, examples))
+    _start_as_word_matcher(model)
+    if base is not None:  # New codes are aimed with the encoder that they will have.
+        model.inherit(base)
+    aim_at_mentions(model, examples, BEST_START["query_norm"])
+    epochs = max(BEST_ARGUMENTS["num_train_epochs"], min(math.ceil(_FEWEST_NOTES_SEEN / len(train)), 20))
+    return Plan(model, train, BEST_ARGUMENTS | {"num_train_epochs": epochs, "bf16": has_bfloat16()})
+
+
+def _build(
+    corpus: Corpus, options: ModelOptions, base: Any, tokenizer: Any, labels: list[str], settings: dict[str, Any]
+) -> ConvForIcdCoding:
+    model_class, description_weight = KINDS[options.model]
+    inherited = {} if base is None else {key: value for key, value in vars(base.config).items() if key in _ARCHITECTURE}
+    config = model_class.config_class(
+        vocab_size=len(tokenizer),
+        id2label=dict(enumerate(labels)),
+        description_weight=description_weight,
+        ancestor_outputs=bool(options.hierarchy_weight),
+        **shared_settings(corpus) | settings | {"hierarchical": options.hierarchical} | inherited,
+    )
     model = model_class(config)
     model.attach_tokenizer(tokenizer)
-    entries = tokenizer.convert_ids_to_tokens(list(range(len(tokenizer))))
-    model.embedding.subwords = torch.from_numpy(subword_table(entries, config.subword_buckets, config.subwords_per_word))
-    train = with_weak_evidence(corpus.train, names)
-    pairs = list(names.items()) * K["desc"] + [(m["code"], " ".join(r["text"][s["start"]:s["end"]] for s in m["spans"])) for r in corpus.train for m in r["evidence"] if m["code"] in names] * K["mentions"]
-    train += description_notes(pairs, options.seed, K["per"])
-    with torch.no_grad():
-        model.embedding.weight.normal_(std=K["std"])
-        if K["eye"]:
-            for view in model.copies[0].views:
-                view.weight.mul_(K["eye"])
-                view.weight[:, :, view.weight.shape[2] // 2] += torch.eye(K["filters"], K["dim"])
-        if K["init"]:
-            model.eval()
-            total = torch.zeros(len(labels), K["filters"])
-            for e in model.processor.examples(train):
-                if len(e):
-                    h = model.read(**dict(zip(("input_ids", "mask"), model.processor.pad([e]).values())))[0][0]
-                    h = h - h.mean(0)
-                    for l, pos in e.mentions.items():
-                        total[l] += h[pos].mean(0)
-            model.attention.query[: len(labels)] = K["init"] * torch.nn.functional.normalize(total, dim=1)
-    return Plan(model, train, {"learning_rate": K["lr"], "num_train_epochs": K["epochs"], "weight_decay": K["wd"], "hierarchy_weight": weight, "per_device_train_batch_size": K["batch"], "max_grad_norm": K["clip"], "warmup_steps": K["warm"]})
+    return model
+
+
+@torch.no_grad()
+def _start_as_word_matcher(model: Any) -> None:
+    """Let each convolution begin by passing on its own word, so that like words get like hidden states."""
+    model.embedding.weight.normal_(std=BEST_START["embedding_std"])
+    for view in (view for copy in model.copies for view in copy.views):
+        view.weight.mul_(0.5)
+        view.weight[:, :, view.padding[0]] += torch.eye(view.out_channels, view.in_channels)
+
+
+def _known_words(base: Any) -> list[str]:
+    """A base model's words keep their ids, and new ones follow."""
+    return [] if base is None else entries(base.require_processor().tokenizer)
+
+
+def _check_base(options: ModelOptions, base: Any) -> None:
+    if base.config.model_type != KINDS[options.model][0].config_class.model_type:
+        raise IcdError(f"The base model is not of the kind {options.model}: leave out --model.")
+    if options.hierarchical and not base.config.hierarchical:
+        raise IcdError("The base model is flat, and can't be fine-tuned as a stack: leave out --hierarchical.")
+    if (recipe := "best" if base.config.subword_buckets else "paper") != options.recipe:
+        raise IcdError(f"The base model reads text as the {recipe} recipe does: add --recipe {recipe}.")

@@ -3,6 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,18 @@ _STEM_LENGTHS = (4, 5, 6, 8)
 
 
 def document_frequencies(splitter: Any, texts: Iterable[str]) -> Counter[str]:
-    return Counter(word for text in texts for word in set(split_words(splitter, text)))
+    """Count the texts that each word is in. What lies between spaces recurs, so it is split only once."""
+    split = cache(partial(split_words, splitter))
+    return Counter(word for text in texts for word in set().union(*map(split, set(text.split()))))
 
 
 def frequent_words(frequencies: Counter[str], minimum: int) -> list[str]:
     return sorted(word for word, count in frequencies.items() if count >= minimum)
+
+
+def entries(tokenizer: Any) -> list[str]:
+    """List a vocabulary by id."""
+    return tokenizer.convert_ids_to_tokens(list(range(len(tokenizer))))
 
 
 def continuations(words: Sequence[str]) -> list[str]:
@@ -27,10 +35,10 @@ def continuations(words: Sequence[str]) -> list[str]:
     return [*characters, *(f"##{piece}" for piece in characters + frequent_words(endings, 10))]
 
 
-def subword_table(entries: Sequence[str], buckets: int, width: int) -> np.ndarray:
+def subword_table(vocabulary: Sequence[str], buckets: int, width: int) -> np.ndarray:
     """Hash each entry's subwords to rows 1 and up: the word, its beginnings, then its character 4-grams."""
-    table = np.zeros((len(entries), width), dtype=np.int32)
-    for row, entry in enumerate(entries):
+    table = np.zeros((len(vocabulary), width), dtype=np.int32)
+    for row, entry in enumerate(vocabulary):
         marked = f"{entry[2:]}>" if entry.startswith("##") else f"<{entry}>"
         stems = [marked[: length + 1] for length in _STEM_LENGTHS]
         grams = [marked[start : start + 4] for start in range(1, len(marked) - 3)]
