@@ -11,7 +11,8 @@ from hf_icd.runtime.errors import IcdError, check_choice
 from hf_icd.runtime.interface import Record
 
 CODIESP = "codiesp"
-_HELD_OUT_SHARE = 0.1
+SYSTEM_TASKS = {systems: task for task, systems in TASK_SYSTEMS.items()}
+HELD_OUT_SHARE = 0.1
 
 
 @dataclass
@@ -28,6 +29,10 @@ class Corpus:
     held_out_name: str = "validation"
     unlabelled: Callable[[], list[str]] = list
     credit: str | None = None  # None for users' own data.
+
+
+def is_codiesp(data: object) -> bool:
+    return isinstance(data, str) and data == CODIESP
 
 
 def codiesp_corpus(task: str, language: str, train_splits: Sequence[str] = ("train",), seed: int = 0) -> Corpus:
@@ -61,5 +66,5 @@ def hold_out(records: Sequence[Record], seed: int) -> tuple[list[Record], list[R
     """Split off a seeded tenth of the notes."""
     if len(records) < 2:
         raise IcdError("Training needs at least two notes, since some are held out to tune the threshold.")
-    held = set(random.Random(seed).sample(range(len(records)), max(round(_HELD_OUT_SHARE * len(records)), 1)))
+    held = set(random.Random(seed).sample(range(len(records)), max(round(HELD_OUT_SHARE * len(records)), 1)))
     return [r for i, r in enumerate(records) if i not in held], [r for i, r in enumerate(records) if i in held]

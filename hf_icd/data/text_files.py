@@ -1,24 +1,30 @@
-"""Notes in text files, one a file."""
+"""Notes in text files, one a file, with brat's annotations where they lie beside them."""
 
-import os
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from hf_icd.data.brat import add_annotations
+from hf_icd.data.decoding import decode, whole_lines
+from hf_icd.data.note import BadRecord, Note
+from hf_icd.data.sources import FileFault, Source
+from hf_icd.data.table_notes import Reading
+from hf_icd.runtime.interface import MAX_CHARACTERS
 
-from hf_icd.runtime.errors import IcdError
-from hf_icd.runtime.interface import Record, check_note
+
+def text_note(source: Source, reading: Reading, annotations: Source | None = None) -> Note | BadRecord:
+    """Read one note. Its id is its file's name without the suffix."""
+    try:
+        note = Note(source.stem, _read_text(source, reading), source.name)
+        if annotations is not None and reading.systems:
+            lines = whole_lines(decode(annotations, reading.notices), annotations.name)
+            add_annotations(note, lines, annotations.name, reading)
+    except FileFault as fault:
+        return BadRecord(source.stem, fault.place, fault.cause)
+    return note
 
 
-def read_text_files(paths: Iterable[str | os.PathLike]) -> Iterator[Record]:
-    """Read files, and the `.txt` files of folders. A note's id is its file's name without the suffix."""
-    for path in map(Path, paths):
-        if not path.exists():
-            raise IcdError(f"There is no file or folder {path}. To code a string, use --text.")
-        files = sorted(path.glob("*.txt")) if path.is_dir() else [path]
-        if not files:
-            raise IcdError(f"{path} holds no .txt files.")
-        for file in files:
-            try:
-                text = file.read_bytes().decode("utf-8-sig")
-            except UnicodeDecodeError as error:
-                raise IcdError(f"{file} is not UTF-8 text: save it as UTF-8.") from error
-            yield {"id": file.stem, "text": check_note(text, f"Note {file}"), "codes": [], "evidence": []}
+def _read_text(source: Source, reading: Reading) -> str:
+    pieces, length = [], 0
+    for piece in decode(source, reading.notices):
+        pieces.append(piece)
+        length += len(piece)
+        if length > MAX_CHARACTERS:
+            raise FileFault(source.name, f"The note is past the limit of {MAX_CHARACTERS:,} characters: split it.")
+    return "".join(pieces)

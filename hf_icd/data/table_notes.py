@@ -1,0 +1,198 @@
+"""From a table's rows to notes."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from numbers import Integral, Number
+from typing import Any
+
+from hf_icd.data.code_cells import find_codes
+from hf_icd.data.columns import Columns, Header, says_codes, system_named
+from hf_icd.data.note import BadRecord, Note, Notices
+from hf_icd.data.rows import Row, cell_text
+from hf_icd.data.sources import FileFault
+from hf_icd.runtime.codes import ICD10CM, ICD10PCS, OTHER
+from hf_icd.runtime.errors import IcdError
+from hf_icd.runtime.interface import MAX_CHARACTERS, Mention, Span
+
+RECORDS_VERSION = 1
+_RECORD_KEYS = ("id", "text", "codes")
+_SAMPLE_ROWS = 50
+_LEFT_OUT = {
+    ICD10CM: "Diagnosis codes are left out, as the task is procedures. To keep them, train with --task all.",
+    ICD10PCS: "Procedure codes are left out, as the task is diagnoses. To keep them, train with --task all.",
+}
+
+
+@dataclass
+class Reading:
+    """How to read notes, and what came up while reading.
+
+    Attributes:
+        systems: the code systems in play; none if codes are not wanted.
+        needs_codes: a table must have a column of codes.
+    """
+
+    columns: Columns = field(default_factory=Columns)
+    systems: Sequence[str] = ()
+    needs_codes: bool = False
+    notices: Notices = field(default_factory=Notices)
+
+    def codes(self, cell: Any, place: str, named: str | None = None, spelled: bool = False) -> list[str]:
+        """Give a cell's labels of the systems in play."""
+        found = list(find_codes(cell, self.systems, named, spelled))
+        for system in {system for _, system in found} - set(self.systems):
+            self.notices.add(place, _LEFT_OUT[system])
+        return [label for label, system in found if system in self.systems]
+
+
+@dataclass
+class _Layout:
+    text: str
+    id: str | None
+    codes: list[str]
+    encounter: str | None
+    patient: str | None
+
+
+def table_notes(rows: Iterable[Row], table: str, reading: Reading) -> Iterator[Note | BadRecord]:
+    """Yield a note or a bad record for each row. A note without an id is `numbered`, and its id is left empty."""
+    rows = iter(rows)
+    sample = list(islice(rows, _SAMPLE_ROWS))
+    names = dict.fromkeys(name for row in sample if not row.fault for name in row.cells)
+    layout = None
+    for row in chain(sample, rows):
+        _check_version(row)
+        # Records of JSON need not all have the same keys.
+        if not row.fault and (layout is None or not row.cells.keys() <= names.keys()):
+            names |= dict.fromkeys(row.cells)
+            layout = _find_layout(list(names), [*sample, row], table, reading)
+        if layout is None:
+            yield BadRecord(_shown_id(row.cells.get("id")), row.place, row.fault or "")
+        elif row.fault or any(map(cell_text, row.cells.values())):
+            try:
+                yield _note(row, layout, reading)
+            except IcdError as error:
+                note_id, encounter = (_shown_id(row.cells.get(name or "")) for name in (layout.id, layout.encounter))
+                yield BadRecord(None if row.short else note_id, row.place, str(error), encounter)
+
+
+def check_text(text: str) -> str:
+    if len(text) > MAX_CHARACTERS:
+        raise IcdError(f"The note has {len(text):,} characters and the limit is {MAX_CHARACTERS:,}: split it.")
+    if not text.isascii() and re.search("[\ud800-\udfff]", text):
+        raise IcdError("The text holds half of a surrogate pair, which is not Unicode: export it again.")
+    return text
+
+
+def _check_version(row: Row) -> None:
+    version = cell_text(row.cells.get("format_version"))
+    if version and not (version.isdecimal() and int(version) <= RECORDS_VERSION):
+        cause = f"It has format version {version[:12]} and this hf_icd reads up to {RECORDS_VERSION}: upgrade hf_icd."
+        raise FileFault(row.place, cause)
+
+
+def _is_record(names: Iterable[str]) -> bool:
+    """Tell whether these are the keys of this package's own schema, beside which any others mean nothing."""
+    keys = set(names)
+    return keys >= set(_RECORD_KEYS) and bool(keys & {"evidence", "format_version"})
+
+
+def _find_layout(names: list[str], sample: list[Row], table: str, reading: Reading) -> _Layout:
+    header, columns = Header(names, table), reading.columns
+    encounter = header.named(columns.encounter, "--encounter-column") if columns.encounter else None
+    patient = header.named(columns.patient, "--patient-column") if columns.patient else None
+    usual: dict[str, str] = {key: key for key in _RECORD_KEYS if _is_record(names) and key not in (encounter, patient)}
+    given_id = header.id(columns.id) if columns.id else None
+    text = header.text(columns.text or usual.get("text"), [given_id, encounter, patient])
+    note_id = given_id or header.id(usual.get("id"), [text, encounter, patient], bool(encounter or patient))
+    codes = header.codes(columns.codes or usual.get("codes"), [text, note_id]) if reading.systems else []
+    if len(codes) > 1 and not columns.codes:
+        codes = _without_words(codes, sample, table, reading)
+    if reading.needs_codes and not codes:
+        raise header.no_codes()
+    return _Layout(text, note_id, codes, encounter, patient)
+
+
+def _without_words(names: list[str], sample: list[Row], table: str, reading: Reading) -> list[str]:
+    """Leave out a column such as `diagnosis` where it holds the descriptions of another column's codes."""
+    doubtful = [name for name in names if not says_codes(name)]
+    if OTHER in reading.systems:
+        if doubtful and len(doubtful) < len(names):
+            raise FileFault(table, f"Any of {', '.join(names)} could hold the labels: choose with --codes-column.")
+        return names
+
+    def has_words(name: str) -> bool:
+        cells = [cell for row in sample if (cell := cell_text(row.cells.get(name)))]
+        return any(re.search(r"[^\W\d]{5}", cell) for cell in cells) and not any(map(_has_code, cells))
+
+    words = list(filter(has_words, doubtful))
+    if words and len(words) < len(names):
+        reading.notices.add(table, f"Not read as codes, since they hold words: the columns {', '.join(words)}.")
+        return [name for name in names if name not in words]
+    return names
+
+
+def _has_code(cell: str) -> bool:
+    try:
+        return bool(list(find_codes(cell, [ICD10CM])))
+    except IcdError:
+        return False
+
+
+def _note(row: Row, layout: _Layout, reading: Reading) -> Note:
+    if row.fault:
+        raise IcdError(row.fault)
+    text = row.cells.get(layout.text)
+    if row.short and text is None:
+        raise IcdError("It ends before the column of text: quote a cell that holds a line break.")
+    if row.short:
+        reading.notices.add(row.place, "Fewer cells than the header has; the missing ones are read as empty.")
+    if text is None or text != text:
+        raise IcdError(f"It has no {layout.text!r}: give every note a text.")
+    if not isinstance(text, str):
+        raise IcdError(f"Its {layout.text!r} is of type {type(text).__name__}: give the text as a string.")
+    note = Note(_key(row, layout.id) or "", check_text(text), row.place, numbered=layout.id is None)
+    note.encounter, note.patient = _key(row, layout.encounter), _key(row, layout.patient)
+    spelled = _is_record(row.cells)
+    for name in layout.codes:
+        try:
+            note.codes += reading.codes(row.cells.get(name), row.place, system_named(name), spelled)
+        except IcdError as error:
+            raise IcdError(f"In the column {name!r}: {error}") from None
+    evidence = row.cells.get("evidence")
+    if reading.systems and not isinstance(evidence, str | Number | None):
+        note.evidence = [mention for item in evidence for mention in _mentions(item, note, reading)]
+    return note
+
+
+def _key(row: Row, column: str | None) -> str | None:
+    if column is None:
+        return None
+    cell = row.cells.get(column)
+    if isinstance(cell, list | Mapping) or not (key := cell_text(cell)):
+        raise IcdError(f"Its {column!r} is empty or is not a plain value: fill it in on every row.")
+    if isinstance(cell, float) and abs(cell) >= 1e15:
+        raise IcdError(f"Its {column!r} was rounded as a number: format the column as text and export it again.")
+    return key
+
+
+def _shown_id(cell: Any) -> str | None:
+    """In a malformed row, what stands in the id's place may be a piece of a note."""
+    text = cell_text(cell)
+    return text if 0 < len(text) <= 64 and len(text.split()) <= 1 + bool(re.search(r"\d$", text)) else None
+
+
+def _mentions(item: Any, note: Note, reading: Reading) -> list[Mention]:
+    try:
+        code, spans = item["code"], [Span(start=span["start"], end=span["end"]) for span in item["spans"]]
+    except (KeyError, TypeError, IndexError):
+        raise IcdError('Write its evidence as [{"code": ..., "spans": [{"start": ..., "end": ...}]}].') from None
+    for start, end in (span.values() for span in spans):
+        if not (
+            isinstance(start, Integral) and isinstance(end, Integral) and 0 <= int(start) < int(end) <= len(note.text)
+        ):
+            raise IcdError(f"A span of its evidence is not within its {len(note.text):,} characters: fix the offsets.")
+    labels = reading.codes([code], note.place, spelled=True) if spans else []
+    return [{"code": label, "spans": spans} for label in labels]
