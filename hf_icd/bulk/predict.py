@@ -1,44 +1,187 @@
 """Coding notes and writing the results."""
 
+import logging
 import os
-from collections.abc import Iterable, Sequence
-from itertools import chain, tee
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import Any
 
-import hf_icd
-from hf_icd.data.text_files import read_text_files
-from hf_icd.export.files import open_output
-from hf_icd.export.formats import FORMATS, CodedNote
+from tqdm import tqdm
+
+from hf_icd.bulk.chunks import Chunk, Coded, make_chunks
+from hf_icd.bulk.job import Job
+from hf_icd.bulk.ranks import Ranks, join_ranks, under_torchrun
+from hf_icd.bulk.workers import in_workers
+from hf_icd.bulk.writers import Writer, open_writer
+from hf_icd.data.columns import Columns
+from hf_icd.data.hub_rows import has_splits
+from hf_icd.data.language import warn_of_language
+from hf_icd.data.note import BadRecord, Note
+from hf_icd.data.reading import reads_once, stream_notes
+from hf_icd.data.scanning import open_inputs
+from hf_icd.data.table_notes import Reading, check_text
+from hf_icd.export.files import check_not_an_input, is_stream
+from hf_icd.export.formats import FORMATS
+from hf_icd.runtime.codes import OTHER
 from hf_icd.runtime.errors import IcdError, check_choice
 from hf_icd.runtime.heuristics import HeuristicLike
-from hf_icd.runtime.interface import Record
-from hf_icd.runtime.loading import ModelLike, load_pipeline
+from hf_icd.runtime.interface import check_note
+
+logger = logging.getLogger(__name__)
+
+_SECONDS_BETWEEN_LINES = 30  # Progress, where there is no terminal for a bar.
+
+
+@dataclass
+class Summary:
+    """How many notes were coded, and the records that were not. Under `torchrun`, only rank 0's is filled in."""
+
+    coded: int = 0
+    failed: list[BadRecord] = field(default_factory=list)
 
 
 def predict(
-    paths: str | os.PathLike | Sequence[str | os.PathLike] = (),
+    data: Any = (),
     *,
     text: str | None = None,
-    model: ModelLike | None = None,
+    model: Any = None,
     top_k: int | None = None,
     threshold: float | None = None,
     heuristic: HeuristicLike | None = None,
     format: str = "table",
     output: str | os.PathLike | None = None,
-) -> None:
-    """Code files, folders or a `text`, and write the results to `output` or standard output.
+    split: str | None = None,
+    text_column: str | None = None,
+    id_column: str | None = None,
+    encounter_column: str | None = None,
+    patient_column: str | None = None,
+    resume: bool = False,
+    workers: int = 1,
+    device: str | None = None,
+) -> Summary:
+    """Code notes as a stream, and write the results to `output` or standard output, in input order.
+
+    `data` is a path, a list of paths, `"-"`, a Hub id, a `Dataset`, a data frame or an iterable of dicts. The other
+    arguments are the flags of `hf-icd predict`. A bad record is logged and listed in the result; the rest are coded.
 
     Example:
-        >>> predict("notes/", model="runs/codiesp", format="jsonl", output="codes.jsonl")
+        >>> predict("notes.csv", model="runs/codiesp", format="jsonl", output="codes.jsonl").failed
+        []
     """
     check_choice("format", format, FORMATS)
-    paths = [paths] if isinstance(paths, str | os.PathLike) else paths
-    if not paths and text is None:
-        raise IcdError("There is nothing to code: give files, folders or --text.")
-    given: Iterable[Record] = [] if text is None else [{"id": "text", "text": text, "codes": [], "evidence": []}]
-    load = hf_icd.load_coder if model is None else load_pipeline
-    coder = load(model, top_k=top_k, threshold=threshold, heuristic=heuristic, batch_size=16)
-    records, ahead = tee(chain(given, read_text_files(paths)))
-    results = coder(record["text"] for record in ahead)
-    notes = (CodedNote(record["id"], record["text"], codes) for record, codes in zip(records, results, strict=True))
-    with open_output(output) as file:
-        file.writelines(FORMATS[format](notes))
+    inputs = open_inputs(data)
+    _check_options(inputs, text, output, split, resume, workers, device)
+    check_not_an_input(output, data if isinstance(data, list | tuple) else [data])
+    reading = Reading(Columns(text_column, id_column, None, encounter_column, patient_column))
+    given = [] if text is None else [Note("text", check_text(check_note(text)), "--text")]
+    chunks = make_chunks(chain(given, stream_notes(inputs, reading, [split] if split else [])))
+    first = _first_chunk(chunks)  # Before the model loads, which takes seconds.
+
+    job = _load_job(model, {"top_k": top_k, "threshold": threshold, "heuristic": heuristic}, format, workers, device)
+    language = job.coder.model.config.language
+    with join_ranks() as ranks:
+        fingerprint = job.fingerprint() if output is not None or ranks.size > 1 else ""
+        ranks.agree(fingerprint, "models or options")
+        with open_writer(output, format, fingerprint, resume) if ranks.rank == 0 else nullcontext() as writer:
+            done = ranks.exchange(writer and (writer.progress.chunks, writer.progress.digest))[0]
+            results = _run(job, _after(chain([first], chunks), *done), ranks, workers)
+            if writer is None:
+                list(results)
+                return Summary()
+            texts = (record.text for record in first.records if isinstance(record, Note))
+            warn_of_language(texts, language, "use a --model that was trained in that language")
+            _write(results, writer, show_bar=output is not None or not sys.stdout.isatty())
+    reading.notices.warn()
+    progress = writer.progress
+    if progress.failed or progress.chunks > 1 or output is not None:
+        logger.info("Coded: %s. Not coded: %s.", f"{progress.coded:,}", f"{len(progress.failed):,}")
+    return Summary(progress.coded, progress.failed)
+
+
+def _check_options(
+    inputs: list[Any], text: Any, output: Any, split: str | None, resume: bool, workers: int, device: str | None
+) -> None:
+    if not inputs and text is None:
+        raise IcdError("There is nothing to code: give files, folders, --text, or - for standard input.")
+    if split is not None and not any(map(has_splits, inputs)):
+        raise IcdError("--split needs a dataset that has splits: leave it out.")
+    if resume and (output is None or is_stream(output)):
+        raise IcdError("--resume needs the --output file of the run to go on with.")
+    if workers < 1:
+        raise IcdError(f"workers must be 1 or more, not {workers}.")
+    if workers > 1 and device not in (None, "cpu"):
+        raise IcdError("--workers run on the CPU: for several GPUs, use torchrun.")
+    if under_torchrun() and workers > 1:
+        raise IcdError("Under torchrun, use --nproc_per_node in place of --workers.")
+    if under_torchrun() and any(reads_once(item) and not isinstance(item, Iterator) for item in inputs):
+        raise IcdError("Under torchrun every process reads the input, so it can't be a pipe: give a file.")
+
+
+def _first_chunk(chunks: Iterator[Chunk]) -> Chunk:
+    first = next(chunks, None)
+    if first is None:
+        raise IcdError("The input holds no notes: check it, or give --text.")
+    if len(first.records) == 1 and isinstance(first.records[0], BadRecord):
+        raise IcdError(str(first.records[0]))
+    return first
+
+
+def _load_job(model: Any, selection: dict[str, Any], format: str, workers: int, device: str | None) -> Job:
+    import torch
+
+    from hf_icd.training.builtin import load_coder
+
+    if workers > 1:
+        device = "cpu"
+    elif device in (None, "cuda") and under_torchrun() and torch.cuda.is_available():
+        device = f"cuda:{int(os.environ.get('LOCAL_RANK', '0')) % torch.cuda.device_count()}"
+    try:
+        torch.empty(0, device=device)
+    except (RuntimeError, AssertionError, ImportError):
+        raise IcdError(f"There is no device {device!r} here: use cpu, or a GPU such as cuda:0.") from None
+    coder = load_coder(model, device=device, **selection)
+    if FORMATS[format].icd_only and OTHER in coder.model.config.code_systems:
+        raise IcdError(
+            f"The {format} format holds only ICD-10 codes, and this model has other labels: use jsonl or csv."
+        )
+    return Job(coder, format, repr(selection))
+
+
+def _after(chunks: Iterator[Chunk], done: int, digest: str) -> Iterator[Chunk]:
+    """Pass over the chunks that an earlier run wrote, if they are still the same."""
+    if done and getattr(next(islice(chunks, done - 1, None), None), "digest", None) != digest:
+        raise IcdError("The notes that the unfinished run coded have changed: run without --resume to start over.")
+    return chunks
+
+
+def _run(job: Job, chunks: Iterable[Chunk], ranks: Ranks, workers: int) -> Iterator[Coded]:
+    if ranks.size > 1:
+        return ranks.share(job, chunks)
+    return in_workers(job, chunks, workers) if workers > 1 else map(job, chunks)
+
+
+def _write(results: Iterable[Coded], writer: Writer, show_bar: bool) -> None:
+    progress = writer.progress
+    if progress.chunks:
+        logger.info("Going on after %s notes.", f"{progress.coded:,}")
+    _report(progress.failed)
+    last_line = time.monotonic()
+    with tqdm(initial=progress.coded, unit=" notes", disable=None if show_bar else True, leave=False, delay=1) as bar:
+        for coded in results:
+            writer.add(coded)
+            if failed := [result for result in coded.results if isinstance(result, BadRecord)]:
+                bar.clear()
+                _report(failed)
+            bar.update(len(coded.results) - len(failed))
+            if bar.disable and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+                logger.info("Coded so far: %s.", f"{progress.coded:,}")
+                last_line = time.monotonic()
+
+
+def _report(failed: Iterable[BadRecord]) -> None:
+    for bad in failed:
+        logger.error("error: %s", bad)

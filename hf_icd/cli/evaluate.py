@@ -1,19 +1,44 @@
 """`hf-icd evaluate`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 import hf_icd
-from hf_icd.cli.options import AsJson, HeuristicName, Model, print_metrics
+from hf_icd.cli import options
 
 
 def evaluate(
-    data: Annotated[str, Option(help="codiesp.")],
-    model: Model = None,
-    split: Annotated[str, Option(help="train, validation or test.")] = "validation",
-    heuristic: HeuristicName = None,
-    as_json: AsJson = False,
+    data: options.Data,
+    model: options.Model = None,
+    split: Annotated[str | None, Option(help="Of CodiEsp or a Hub dataset: validation by default.")] = None,
+    heuristic: options.HeuristicName = None,
+    report: Annotated[Path | None, Option(help="Also write a report to this HTML file.")] = None,
+    as_json: options.AsJson = False,
+    labels: options.Labels = None,
+    text_column: options.TextColumn = None,
+    id_column: options.IdColumn = None,
+    codes_column: options.CodesColumn = None,
+    encounter_column: options.EncounterColumn = None,
+    patient_column: options.PatientColumn = None,
 ) -> None:
     """Measure a model on coded notes."""
-    print_metrics(hf_icd.evaluate(model, data, split=split, heuristic=heuristic), as_json)
+    from hf_icd.data.columns import Columns
+    from hf_icd.data.reading import check_files
+
+    check_files([data], Columns(text_column, id_column, None, encounter_column, patient_column))
+    metrics = hf_icd.evaluate(
+        model,
+        data,
+        split=split,
+        heuristic=heuristic,
+        report=report,
+        labels=labels,
+        text_column=text_column,
+        id_column=id_column,
+        codes_column=codes_column,
+        encounter_column=encounter_column,
+        patient_column=patient_column,
+    )
+    options.print_metrics(metrics, as_json)

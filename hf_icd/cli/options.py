@@ -1,6 +1,8 @@
 """Options and output that several commands share."""
 
 import json
+from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -8,6 +10,17 @@ from typer import Option
 Model = Annotated[str | None, Option(help="A model's folder or Hub id. Without it, the built-in English coder.")]
 HeuristicName = Annotated[str | None, Option("--heuristic", help="Reorder the codes by H1 to H7.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
+
+_input = partial(Option, rich_help_panel="Your own notes")
+Data = Annotated[
+    str, Option(help="codiesp, or your notes: a table, a folder, a zip, a Hub dataset id, or - for a pipe.")
+]
+Labels = Annotated[list[Path] | None, _input(help="A file of ids and codes, for notes that have none. Repeatable.")]
+TextColumn = Annotated[str | None, _input(help="The column of text, if it isn't found by its name.")]
+IdColumn = Annotated[str | None, _input(help="The column of note ids.")]
+CodesColumn = Annotated[list[str] | None, _input(help="A column of codes. Repeatable.")]
+EncounterColumn = Annotated[str | None, _input(help="Code together the notes that share this column: an admission.")]
+PatientColumn = Annotated[str | None, _input(help="The column of patient ids. Training keeps a patient on one side.")]
 
 
 def print_metrics(metrics: dict[str, float], as_json: bool) -> None:

@@ -6,13 +6,16 @@ from typing import Annotated
 from typer import Option
 
 import hf_icd
+from hf_icd.cli.options import CodesColumn, Data, EncounterColumn, IdColumn, Labels, PatientColumn, TextColumn
 
 
 def train(
-    data: Annotated[str, Option(help="codiesp.")],
+    data: Data,
     output: Annotated[Path, Option(help="The folder for the model.")],
-    task: Annotated[str, Option(help="diagnosis, procedure or all.")] = "diagnosis",
-    language: Annotated[str | None, Option(help="The notes' language. CodiEsp has es, its default, and en.")] = None,
+    eval_data: Annotated[str | None, Option(help="Notes to evaluate on, in place of a held-out tenth.")] = None,
+    task: Annotated[str | None, Option(help="diagnosis (default), procedure or all.")] = None,
+    code_system: Annotated[str | None, Option(help="icd10cm, icd10pcs, or other for any set of labels.")] = None,
+    language: Annotated[str | None, Option(help="The notes' language: en by default, but es for CodiEsp.")] = None,
     model: Annotated[str | None, Option(help="evidence (default), caml, dr-caml, mvc-lda or mvc-rlda.")] = None,
     recipe: Annotated[str, Option(help="best, or paper for the paper's text handling and 50 codes.")] = "best",
     hierarchical: Annotated[bool, Option("--hierarchical", help="Stack a model for each level of the tree.")] = False,
@@ -22,12 +25,24 @@ def train(
     base_model: Annotated[str | None, Option(help="Fine-tune this model (a folder or Hub id).")] = None,
     epochs: Annotated[int | None, Option(help="In place of the recipe's.")] = None,
     seed: int = 0,
+    labels: Labels = None,
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+    codes_column: CodesColumn = None,
+    encounter_column: EncounterColumn = None,
+    patient_column: PatientColumn = None,
 ) -> None:
     """Train a model. If it is interrupted, the same command goes on from its last epoch."""
+    from hf_icd.data.columns import Columns
+    from hf_icd.data.reading import check_files
+
+    check_files([data, eval_data], Columns(text_column, id_column, None, encounter_column, patient_column))
     hf_icd.train(
         data,
         output,
+        eval_data=eval_data,
         task=task,
+        code_system=code_system,
         language=language,
         model=model,
         recipe=recipe,
@@ -38,4 +53,10 @@ def train(
         base_model=base_model,
         epochs=epochs,
         seed=seed,
+        labels=labels,
+        text_column=text_column,
+        id_column=id_column,
+        codes_column=codes_column,
+        encounter_column=encounter_column,
+        patient_column=patient_column,
     )

@@ -1,69 +1,90 @@
-"""Output formats. A format turns a stream of coded notes into a stream of text."""
+"""The output formats by name, and those that are lines of text."""
 
+import csv
+import io
 import json
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from hf_icd.data.codiesp import MENTION_TYPES
+from hf_icd.export.coded_note import REVIEW_NOTICE, CodedNote, Format
+from hf_icd.export.fhir import FHIR
+from hf_icd.export.html import HTML
 from hf_icd.runtime.errors import IcdError
-from hf_icd.runtime.interface import CodeResult
+from hf_icd.runtime.interface import Evidence
 
-REVIEW_NOTICE = "These codes are suggestions for a person to review."
-
-
-@dataclass
-class CodedNote:
-    id: str
-    text: str
-    codes: list[CodeResult]
+_CSV_COLUMNS = ("id", "code", "system", "score", "billable", "description", "evidence", "offsets", "rank_score")
 
 
-def table(notes: Iterable[CodedNote]) -> Iterator[str]:
+def table(note: CodedNote) -> str:
     console = Console(color_system=None, highlight=False)
-    for note in notes:
-        grid = Table(box=None, pad_edge=False)
-        for column in ("code", "score", "description", "evidence"):
-            grid.add_column(column, no_wrap=column in ("code", "score"), overflow="fold")
-        for code in note.codes:
-            evidence = " | ".join(_printable(span["text"]) for span in code["evidence"])
-            grid.add_row(*map(Text, (code["label"], f"{code['score']:.2f}", code["description"], evidence)))
-        with console.capture() as capture:
-            console.print(grid if note.codes else "no codes")
-        yield "\n".join([_printable(note.id), *(line.rstrip() for line in capture.get().splitlines()), "\n"])
-    yield f"{REVIEW_NOTICE}\n"
+    grid = Table(box=None, pad_edge=False)
+    for column in ("code", "score", "description", "evidence"):
+        grid.add_column(column, no_wrap=column in ("code", "score"), overflow="fold")
+    for code in note.codes:
+        evidence = " | ".join(_printable(_in_note(span, span["text"])) for span in code["evidence"])
+        grid.add_row(*map(Text, (_printable(code["label"]), f"{code['score']:.2f}", code["description"], evidence)))
+    with console.capture() as capture:
+        console.print(grid if note.codes else "no codes")
+    return "\n".join([_printable(note.id), *(line.rstrip() for line in capture.get().splitlines()), "\n"])
 
 
-def jsonl(notes: Iterable[CodedNote]) -> Iterator[str]:
-    for note in notes:
-        yield json.dumps({"id": note.id, "codes": note.codes}, ensure_ascii=False) + "\n"
+def jsonl(note: CodedNote) -> str:
+    line = json.dumps({"id": note.id, "codes": note.codes}, ensure_ascii=False)
+    for character in "\x85\u2028\u2029":  # Some readers end a line at these.
+        line = line.replace(character, f"\\u{ord(character):04x}")
+    return line + "\n"
 
 
-def codiesp(notes: Iterable[CodedNote]) -> Iterator[str]:
-    for note in notes:
-        yield "".join(f"{_cell(note.id)}\t{code['label'].lower()}\n" for code in note.codes)
+def csv_rows(note: CodedNote) -> str:
+    """A row for each code. A note without codes has one row, so that it doesn't look lost."""
+    rows = [
+        (
+            note.id,
+            code["label"],
+            code["system"],
+            f"{code['score']:.4f}",
+            {True: "yes", False: "no", None: ""}[code["billable"]],
+            code["description"],
+            " | ".join(" ".join(span["text"].split()) for span in code["evidence"]),
+            " | ".join(_in_note(span, f"{span['start']} {span['end']}") for span in code["evidence"]),
+            f"{code['rank_score']:.4f}" if "rank_score" in code else "",
+        )
+        for code in note.codes
+    ]
+    return _csv(rows or [(note.id, *[""] * (len(_CSV_COLUMNS) - 1))])
 
 
-def codiesp_x(notes: Iterable[CodedNote]) -> Iterator[str]:
+def codiesp(note: CodedNote) -> str:
+    return "".join(f"{_tsv_cell(note.id)}\t{code['label'].lower()}\n" for code in note.codes)
+
+
+def codiesp_x(note: CodedNote) -> str:
     """One span a code: extra spans cost nothing under the official rule, so more would flatter a run."""
-    for note in notes:
-        for code in note.codes:
-            if code["system"] not in MENTION_TYPES:
-                raise IcdError("The codiesp-x format holds only ICD-10 codes: use jsonl.")
-            for span in code["evidence"][:1]:
-                kind = MENTION_TYPES[code["system"]]
-                yield f"{_cell(note.id)}\t{span['start']} {span['end']}\t{kind}\t{code['label'].lower()}\n"
+    return "".join(
+        f"{_tsv_cell(str(span.get('note', note.id)))}\t{span['start']} {span['end']}\t"
+        f"{MENTION_TYPES[code['system']]}\t{code['label'].lower()}\n"
+        for code in note.codes
+        for span in code["evidence"][:1]
+    )
 
 
-FORMATS: dict[str, Callable[[Iterable[CodedNote]], Iterator[str]]] = {
-    "table": table,
-    "jsonl": jsonl,
-    "codiesp": codiesp,
-    "codiesp-x": codiesp_x,
+FORMATS = {
+    "table": Format(table, tail=lambda _: f"{REVIEW_NOTICE}\n"),
+    "jsonl": Format(jsonl),
+    "csv": Format(csv_rows, head=lambda: _csv([_CSV_COLUMNS])),
+    "codiesp": Format(codiesp),
+    "codiesp-x": Format(codiesp_x, icd_only=True),
+    "html": HTML,
+    "fhir": FHIR,
 }
+
+
+def _in_note(span: Evidence, text: str) -> str:
+    return f"{span.get('note')}: {text}" if "note" in span else text
 
 
 def _printable(text: str) -> str:
@@ -71,7 +92,21 @@ def _printable(text: str) -> str:
     return " ".join("".join(character if character.isprintable() else " " for character in text).split())
 
 
-def _cell(note_id: str) -> str:
+def _csv(rows: Iterable[Sequence[str]]) -> str:
+    file = io.StringIO()
+    csv.writer(file).writerows(map(_inert, row) for row in rows)
+    return file.getvalue()
+
+
+def _inert(cell: str) -> str:
+    """Keep a spreadsheet from running a cell as a formula, even one that splits the line at semicolons."""
+    return ";".join(
+        f"'{piece}" if piece.lstrip(' "').startswith(tuple("=+-@\t\r\n＝＋－＠")) else piece
+        for piece in cell.split(";")
+    )
+
+
+def _tsv_cell(note_id: str) -> str:
     if set(note_id) & set("\t\r\n"):
-        raise IcdError(f"The id {note_id!r} has a tab or a line break, which a CodiEsp run can't hold: use jsonl.")
+        raise IcdError("Its id has a tab or a line break, which a CodiEsp run can't hold: use jsonl.")
     return note_id

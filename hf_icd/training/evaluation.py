@@ -1,61 +1,124 @@
 """Measuring a model on coded notes."""
 
+import os
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-import hf_icd
 from hf_icd.data import codiesp
-from hf_icd.data.corpus import CODIESP
+from hf_icd.data.columns import Columns
+from hf_icd.data.corpus import CODIESP, SYSTEM_TASKS, is_codiesp
+from hf_icd.data.language import warn_of_language
+from hf_icd.data.notes import CodedNotes, Paths, as_paths, read_evaluation_notes, refuse_for_codiesp
+from hf_icd.data.own_corpus import warn_of_unknown_codes
+from hf_icd.export.files import check_not_an_input, open_output, prepare_output
+from hf_icd.export.report import Outcomes, render_report
 from hf_icd.metrics import bootstrap, classification, ranking, spans
-from hf_icd.runtime.codes import TASK_SYSTEMS, system_of
+from hf_icd.runtime.codes import system_of
 from hf_icd.runtime.errors import IcdError, check_choice
 from hf_icd.runtime.heuristics import HeuristicLike, to_heuristic
 from hf_icd.runtime.interface import Record, check_note
-from hf_icd.runtime.loading import ModelLike, load_pipeline
+from hf_icd.runtime.loading import ModelLike
 from hf_icd.runtime.modeling import IcdPreTrainedModel
+from hf_icd.training.builtin import load_coder
 from hf_icd.training.predictions import Prediction, predict_notes
-
-_TASKS = {systems: task for task, systems in TASK_SYSTEMS.items()}
 
 
 def evaluate(
     model: ModelLike | None = None,
-    data: str = CODIESP,
+    data: Any = CODIESP,
     *,
-    split: str = "validation",
+    split: str | None = None,
     heuristic: HeuristicLike | None = None,
+    report: str | os.PathLike | None = None,
+    labels: Paths = None,
+    text_column: str | None = None,
+    id_column: str | None = None,
+    codes_column: str | Sequence[str] | None = None,
+    encounter_column: str | None = None,
+    patient_column: str | None = None,
 ) -> dict[str, float]:
-    """Measure a model on every note of a split: MAP over the full ranking, the rest at the model's threshold.
+    """Measure a model on coded notes: MAP over the full ranking, the rest at the model's threshold.
+
+    `data` is what `train` takes, and the other arguments are the flags of `hf-icd evaluate`.
 
     Example:
         >>> evaluate("runs/codiesp", "codiesp", split="validation")["map"]
+        >>> evaluate("runs/ours", "audit.csv", report="report.html")
     """
-    check_choice("data", data, [CODIESP])
-    check_choice("split", split, ("train", "validation", "test"))
     chosen = None if heuristic is None else to_heuristic(heuristic)
-    loaded = (hf_icd.load_coder() if model is None else load_pipeline(model)).model
-    systems = tuple(loaded.config.code_systems)
-    if systems not in _TASKS:
-        raise IcdError("CodiEsp has ICD-10 codes, and this model has other labels: evaluate it on your own data.")
-    records = list(codiesp.read_split(split, _TASKS[systems], loaded.config.language or "es"))
-    return measure(loaded, records, chosen)
+    columns = Columns(text_column, id_column, codes_column, encounter_column, patient_column)
+    if report is not None:
+        check_not_an_input(report, [data, *as_paths(labels)])
+        prepare_output(report)
+    loaded = load_coder(model).model
+    if is_codiesp(data):
+        refuse_for_codiesp(columns, labels)
+        records = _codiesp_records(loaded, split or "validation")
+    else:
+        records = _own_records(loaded, data, CodedNotes(loaded.config.code_systems, columns, labels), split)
+    predictions = _predict(loaded, records, chosen)
+    metrics = _measure(loaded, predictions, records)
+    if report is not None:
+        with open_output(report) as file:
+            file.write(_report(loaded, predictions, records, metrics))
+    return metrics
 
 
 def measure(
     model: IcdPreTrainedModel, records: Sequence[Record], heuristic: HeuristicLike | None = None
 ) -> dict[str, float]:
     """Give every metric. A model of two systems also gets each task's own, as `diagnosis_map` and so on."""
+    return _measure(model, _predict(model, records, heuristic), records)
+
+
+def _codiesp_records(model: IcdPreTrainedModel, split: str) -> list[Record]:
+    check_choice("split", split, ("train", "validation", "test"))
+    systems = tuple(model.config.code_systems)
+    if systems not in SYSTEM_TASKS:
+        raise IcdError("CodiEsp has ICD-10 codes, and this model has other labels: evaluate it on your own data.")
+    return list(codiesp.read_split(split, SYSTEM_TASKS[systems], model.config.language or "es"))
+
+
+def _own_records(model: IcdPreTrainedModel, data: Any, reader: CodedNotes, split: str | None) -> list[Record]:
+    notes = read_evaluation_notes(data, reader, split)
+    reader.finish()
+    fix = "use a --model that was trained in that language"
+    warn_of_language((note.text for note in notes), model.config.language, fix)
+    warn_of_unknown_codes(notes, model.catalog, model.config.code_systems)
+    return [note.record() for note in notes]
+
+
+def _predict(model: IcdPreTrainedModel, records: Sequence[Record], heuristic: HeuristicLike | None) -> list[Prediction]:
     encode = model.require_processor().encode
     notes = (encode(check_note(record["text"], f"Note {record['id']}")) for record in records)
     with_spans = any(record["evidence"] for record in records)
-    predictions = predict_notes(model.eval(), notes, None if heuristic is None else to_heuristic(heuristic), with_spans)
+    return predict_notes(model.eval(), notes, None if heuristic is None else to_heuristic(heuristic), with_spans)
+
+
+def _report(
+    model: IcdPreTrainedModel, predictions: Sequence[Prediction], records: Sequence[Record], metrics: dict[str, float]
+) -> str:
+    config, golds = model.config, [record["codes"] for record in records]
+    outcomes = Outcomes(
+        selected=[prediction.selected(config.threshold) for prediction in predictions],
+        golds=golds,
+        scores=np.concatenate([prediction.scores for prediction in predictions]),
+        hits=np.concatenate([prediction.hits(gold) for prediction, gold in zip(predictions, golds, strict=True)]),
+    )
+    return render_report(metrics, outcomes, config.code_systems, model.catalog, getattr(config, "label_counts", None))
+
+
+def _measure(
+    model: IcdPreTrainedModel, predictions: Sequence[Prediction], records: Sequence[Record]
+) -> dict[str, float]:
     systems, threshold = model.config.code_systems, model.config.threshold
     metrics = {"documents": len(records), "threshold": threshold, **all_metrics(predictions, records, threshold)}
     for system in systems if len(systems) > 1 else ():
         pairs = [_only(system, systems, *pair) for pair in zip(predictions, records, strict=True)]
         own = all_metrics([pair[0] for pair in pairs], [pair[1] for pair in pairs], threshold)
-        metrics |= {f"{_TASKS[system,]}_{name}": value for name, value in own.items()}
+        metrics |= {f"{SYSTEM_TASKS[system,]}_{name}": value for name, value in own.items()}
     return metrics
 
 

@@ -3,9 +3,13 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from hf_icd.data.catalogs import read_catalog
-from hf_icd.data.corpus import CODIESP, codiesp_corpus
+from hf_icd.data.columns import Columns
+from hf_icd.data.corpus import SYSTEM_TASKS, codiesp_corpus, is_codiesp
+from hf_icd.data.notes import CodedNotes, Paths, as_paths, choose_systems, read_evaluation_notes, refuse_for_codiesp
+from hf_icd.data.own_corpus import own_corpus
 from hf_icd.runtime.errors import IcdError, check_choice
 from hf_icd.runtime.loading import ModelLike, load_model
 from hf_icd.runtime.modeling import IcdPreTrainedModel
@@ -15,43 +19,78 @@ from hf_icd.training.registry import DEFAULT_MODEL, RECIPES
 
 
 def train(
-    data: str,
+    data: Any,
     output: str | os.PathLike,
     *,
-    task: str = "diagnosis",
+    eval_data: Any = None,
+    task: str | None = None,
+    code_system: str | None = None,
     language: str | None = None,
     model: str | None = None,
     recipe: str = "best",
     hierarchical: bool = False,
     hierarchy_weight: float | None = None,
     train_splits: str | Sequence[str] = ("train",),
-    catalog: str | os.PathLike | Sequence[str | os.PathLike] = (),
+    catalog: Paths = (),
     base_model: ModelLike | None = None,
     epochs: int | None = None,
     seed: int = 0,
+    labels: Paths = None,
+    text_column: str | None = None,
+    id_column: str | None = None,
+    codes_column: str | Sequence[str] | None = None,
+    encounter_column: str | None = None,
+    patient_column: str | None = None,
 ) -> IcdPreTrainedModel:
     """Train a model, save it in `output` and return it. The arguments are the flags of `hf-icd train`.
 
+    `data` is `"codiesp"`, a path, a list of paths, a Hub id, a `Dataset`, a data frame or an iterable of dicts.
     If a run is interrupted, the same call goes on from its last epoch. A model already in `output` is replaced only
     when the new one is complete.
 
     Example:
         >>> train("codiesp", "runs/caml", model="caml", task="procedure")
+        >>> train("export.xlsx", "runs/ours", encounter_column="Admission")
     """
     base = None if base_model is None else load_model(base_model)
     if model is None:
         model = DEFAULT_MODEL if base is None else getattr(base.config, "trained_as", DEFAULT_MODEL)
     check_choice("model", model, RECIPES)
     check_choice("recipe", recipe, ("best", "paper"))
-    check_choice("data", data, [CODIESP])
     if epochs is not None and epochs < 1:
         raise IcdError(f"epochs must be 1 or more, not {epochs}.")
     if not 0 <= seed < 2**32:
         raise IcdError(f"seed must be from 0 to {2**32 - 1}, not {seed}.")
     if isinstance(train_splits, str):
         train_splits = [split.strip() for split in train_splits.split(",")]
-    corpus = codiesp_corpus(task, language or "es", train_splits, seed)
-    if catalog:
-        paths = [catalog] if isinstance(catalog, str | os.PathLike) else catalog
-        corpus.catalog = read_catalog(paths, corpus.language, corpus.systems)
+    systems = choose_systems(task, code_system)
+    columns = Columns(text_column, id_column, codes_column, encounter_column, patient_column)
+
+    if is_codiesp(data):
+        if systems not in SYSTEM_TASKS:
+            raise IcdError("CodiEsp has ICD-10 codes: leave out --code-system other.")
+        if eval_data is None:
+            refuse_for_codiesp(columns, labels)
+        corpus = codiesp_corpus(SYSTEM_TASKS[systems], language or "es", train_splits, seed)
+        if eval_data is not None:
+            reader = CodedNotes(systems, columns, labels)
+            corpus.train += corpus.held_out if "validation" in train_splits else []
+            corpus.held_out = [note.record() for note in read_evaluation_notes(eval_data, reader)]
+            corpus.held_out_name = "evaluation"
+            reader.finish()
+        if catalog:
+            corpus.catalog = read_catalog(as_paths(catalog), corpus.language, systems, corpus.catalog, corpus.language)
+    else:
+        if base is not None and task is None and code_system is None:
+            systems = tuple(base.config.code_systems)
+        corpus = own_corpus(
+            data,
+            CodedNotes(systems, columns, labels),
+            eval_data=eval_data,
+            splits=train_splits,
+            language=language,
+            catalog=catalog,
+            base=None if base is None else (base.config.language, base.catalog),
+            seed=seed,
+        )
     return fit(corpus, ModelOptions(model, recipe, hierarchical, hierarchy_weight, seed), Path(output), epochs, base)

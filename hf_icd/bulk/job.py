@@ -1,0 +1,60 @@
+"""Coding one chunk and spelling its results."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from hf_icd.bulk.chunks import Chunk, Coded
+from hf_icd.data.encounters import split_evidence
+from hf_icd.data.note import BadRecord, Note
+from hf_icd.export.coded_note import CodedNote
+from hf_icd.export.formats import FORMATS
+from hf_icd.runtime.errors import IcdError
+from hf_icd.runtime.interface import CodeResult
+
+_BATCH_SIZE = 16
+
+
+@dataclass
+class Job:
+    """A pipeline, the name of a format, and a description of the options that the pipeline was made with."""
+
+    coder: Any
+    format: str
+    options: str
+
+    def __call__(self, chunk: Chunk) -> Coded:
+        notes = [record for record in chunk.records if isinstance(record, Note)]
+        answers = iter(self._code(notes))
+        results = [self._spell(item, next(answers)) if isinstance(item, Note) else item for item in chunk.records]
+        return Coded(results, chunk.digest)
+
+    def fingerprint(self) -> str:
+        """Name the model and the options, so that results of two different jobs never share a file."""
+        import torch
+
+        model = self.coder.model
+        config = {k: v for k, v in model.config.to_dict().items() if k[0] != "_" and k != "transformers_version"}
+        digest = hashlib.sha256(json.dumps([config, self.options, self.format], sort_keys=True, default=repr).encode())
+        for tensor in model.state_dict().values():
+            digest.update(tensor.cpu().reshape(-1).contiguous().view(torch.uint8).numpy())
+        return digest.hexdigest()
+
+    def _code(self, notes: list[Note]) -> list[list[CodeResult] | Exception]:
+        try:
+            return self.coder([note.text for note in notes], batch_size=_BATCH_SIZE)
+        except IcdError:  # Notes were checked as they were read, so this is about the options.
+            raise
+        except Exception as error:  # Or else one note would stop the run at the same place on every attempt.
+            return [error] if len(notes) == 1 else [answer for note in notes for answer in self._code([note])]
+
+    def _spell(self, note: Note, codes: list[CodeResult] | Exception) -> str | BadRecord:
+        if isinstance(codes, Exception):  # Its message could quote the note.
+            return BadRecord(note.id, note.place, f"The model failed with {type(codes).__name__}: try this note alone.")
+        for code in codes if note.parts else ():
+            code["evidence"] = split_evidence(code["evidence"], note.text, note.parts)
+        try:
+            return FORMATS[self.format].note(CodedNote(note.id, note.text, codes, note.parts, note.patient))
+        except IcdError as error:
+            return BadRecord(note.id, note.place, str(error))

@@ -1,0 +1,45 @@
+"""What an output format is given, and what it is."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from hf_icd.data.note import Part
+from hf_icd.runtime.interface import CodeResult
+
+REVIEW_NOTICE = "These codes are suggestions for a person to review."
+
+
+@dataclass
+class CodedNote:
+    """A note with its results. For an admission, `parts` lists its notes, and each piece of evidence names one."""
+
+    id: str
+    text: str
+    codes: list[CodeResult]
+    parts: Sequence[Part] = ()
+    patient: str | None = None
+
+
+@dataclass(frozen=True)
+class Format:
+    """A way to write results. Each note's text stands alone, so any process can write it and a run can resume.
+
+    Attributes:
+        opening: goes before the first note that writes anything, and `separator` before each later one.
+        icd_only: it can't hold labels of the system `other`.
+    """
+
+    note: Callable[[CodedNote], str]
+    head: Callable[[], str] = str
+    tail: Callable[[bool], str] = lambda any_written: ""
+    opening: str = ""
+    separator: str = ""
+    icd_only: bool = False
+
+    def __call__(self, notes: Iterable[CodedNote]) -> Iterator[str]:
+        yield self.head()
+        started = False
+        for text in filter(None, map(self.note, notes)):
+            yield (self.separator if started else self.opening) + text
+            started = True
+        yield self.tail(started)

@@ -1,0 +1,80 @@
+"""Results as a FHIR R4 collection Bundle of provisional Conditions and Procedures."""
+
+import json
+import re
+import uuid
+from typing import Any
+
+from hf_icd.export.coded_note import REVIEW_NOTICE, CodedNote, Format
+from hf_icd.runtime.codes import ICD10CM, ICD10PCS
+from hf_icd.runtime.interface import CodeResult
+
+SYSTEM_URIS = {ICD10CM: "http://hl7.org/fhir/sid/icd-10-cm", ICD10PCS: "http://www.cms.gov/Medicare/Coding/ICD10"}
+_PROVISIONAL = {"system": "http://terminology.hl7.org/CodeSystem/condition-ver-status", "code": "provisional"}
+_NAMESPACE = uuid.UUID("6f1d3c0e-5a0b-4f43-9a57-1c2e8b7d4a90")  # Never change it: resources keep their ids.
+
+
+def entries(note: CodedNote) -> str:
+    lines = []
+    for code in note.codes:
+        resource = _resource(note, code)
+        lines.append(json.dumps({"fullUrl": f"urn:uuid:{resource['id']}", "resource": resource}, ensure_ascii=False))
+    return ",\n".join(lines)
+
+
+# FHIR forbids an empty list, so `entry` opens with the first resource.
+FHIR = Format(
+    entries,
+    head=lambda: '{"resourceType": "Bundle", "type": "collection"',
+    opening=', "entry": [\n',
+    separator=",\n",
+    tail=lambda any_written: "\n]}\n" if any_written else "}\n",
+    icd_only=True,
+)
+
+
+def _resource(note: CodedNote, code: CodeResult) -> dict[str, Any]:
+    is_diagnosis = code["system"] == ICD10CM
+    concept: dict[str, Any] = {"coding": [{"system": SYSTEM_URIS[code["system"]], "code": code["label"]}]}
+    if code["description"]:  # Not as `display`, which must be the code system's own wording.
+        concept["text"] = _string(code["description"])
+    resource = {
+        "resourceType": "Condition" if is_diagnosis else "Procedure",
+        "id": str(uuid.uuid5(_NAMESPACE, json.dumps([note.id, note.text, code["system"], code["label"]]))),
+        "code": concept,
+        "subject": _reference("Patient", note.patient)
+        if note.patient
+        else {"display": _string(f"Patient of {note.id}")},
+    }
+    if note.parts:
+        resource["encounter"] = _reference("Encounter", note.id)
+    remarks = [f"Provisional, with a score of {code['score']:.3f}. {REVIEW_NOTICE}"]
+    quotes = [
+        (
+            _reference("DocumentReference", str(span.get("note", note.id))),
+            f"{span['start']}-{span['end']}: {span['text']}",
+        )
+        for span in code["evidence"]
+    ]
+    if is_diagnosis:
+        resource["verificationStatus"] = {"coding": [_PROVISIONAL]}
+        evidence = [{"code": [{"text": _string(quote)}], "detail": [document]} for document, quote in quotes]
+        resource["evidence"] = evidence or [{"detail": _documents(note)}]
+    else:
+        # A Procedure has no verification status, and nobody has confirmed that this one took place.
+        resource |= {"status": "unknown", "meta": {"tag": [_PROVISIONAL]}, "report": _documents(note)}
+        remarks += [f"Evidence in {document['identifier']['value']}, {quote}" for document, quote in quotes]
+    return resource | {"note": [{"text": _string(remark)} for remark in remarks]}
+
+
+def _documents(note: CodedNote) -> list[dict[str, Any]]:
+    return [_reference("DocumentReference", name) for name in [part.id for part in note.parts] or [note.id]]
+
+
+def _reference(kind: str, identifier: str) -> dict[str, Any]:
+    """Refer by the user's own identifier: we don't know the resource's id on their server."""
+    return {"type": kind, "identifier": {"value": _string(identifier)}}
+
+
+def _string(text: str) -> str:
+    return re.sub(r"[\s\x00-\x1f]+", " ", text).strip() or "?"
