@@ -1,6 +1,6 @@
 """Throughput of `hf-icd serve` with 16 clients on loopback, against the same pipeline called directly.
 
-    python benchmarks/serve_throughput.py [--model DIR|ID] [--seconds 30]
+    python benchmarks/serve_throughput.py [--model DIR|ID] [--seconds 24]
 
 It fails on any error, on any result that differs from the pipeline's, or below 70% of the pipeline's throughput.
 """
@@ -90,7 +90,7 @@ def timed(work):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--model", help="a folder or Hub id; the default is the built-in coder")
-    parser.add_argument("--seconds", type=float, default=30, help="about how long to measure, both sides together")
+    parser.add_argument("--seconds", type=float, default=24, help="about how long to measure, both sides together")
     arguments = parser.parse_args()
 
     coder, warm_up = hf_icd.load_coder(arguments.model), write_notes(CLIENTS)

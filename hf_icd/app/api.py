@@ -47,6 +47,8 @@ class Evidence(BaseModel):
 class SuggestedCode(BaseModel):
     """One result of the pipeline."""
 
+    # Before Python 3.12, pydantic can't describe `CodeResult` itself.
+
     label: str
     score: float
     system: str

@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from hf_icd.app.chapters import chapter_of
+from hf_icd.export.chapters import chapter_of
 from hf_icd.runtime.catalog import Catalog
 from hf_icd.runtime.codes import ICD10CM, OTHER, system_of, to_label
 from hf_icd.runtime.taxonomy import path_to
@@ -28,12 +28,13 @@ class Ancestor:
 
 @dataclass
 class CodeEntry:
-    """A code of the catalogue. `ancestors` go from its chapter down to its parent."""
+    """A code of the catalogue. `ancestors` go from its category down to its parent."""
 
     label: str
     system: str
     description: str
     billable: bool | None
+    chapter: str | None
     ancestors: list[Ancestor]
 
 
@@ -71,12 +72,11 @@ class Codebook:
         return label in self._descriptions[system_of(label, self.systems)]
 
     def entry(self, label: str, system: str) -> CodeEntry:
-        chapter = chapter_of(label, system)
+        chapter = None if system == OTHER else chapter_of(label, system)[1]
         above = [to_label(prefix, system) for _, prefix in path_to(label, system)[2:-1]]
-        ancestors = [Ancestor(*chapter)] if chapter else []
-        ancestors += [Ancestor(code, self.catalog.describe(code, system)) for code in above if code[-2:] != ".X"]
+        ancestors = [Ancestor(code, self.catalog.describe(code, system)) for code in above if code[-2:] != ".X"]
         description, billable = self.catalog.describe(label, system), self.catalog.billable(label, system)
-        return CodeEntry(label, system, description, billable, ancestors)
+        return CodeEntry(label, system, description, billable, chapter, ancestors)
 
     def search(self, query: str, limit: int, only_billable: bool = False) -> list[CodeEntry]:
         """Find codes that start like the query, and then those with a word that starts like each of its words."""

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
+from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
@@ -29,6 +30,16 @@ _KEY = re.compile(r"[\w-]{43}", re.ASCII)
 
 class Paste(Message):
     text: str
+
+
+class Upload(BaseModel):
+    """A file's name, and any of its columns that the reviewer names."""
+
+    name: str = Field(max_length=255)
+    text: str = ""
+    id: str = ""
+    encounter: str = ""
+    patient: str = ""
 
 
 async def _reviewer(request: Request) -> str:
@@ -64,16 +75,10 @@ def review_routes(coder: Any, model: ModelInfo, worker: Worker, codebook: Codebo
         return answer({"number": arrival.numbers[0], "remarks": []})
 
     @router.post("/uploads")
-    async def upload(
-        request: Request,
-        key: Key,
-        name: Annotated[str, Query(max_length=255)],
-        text_column: str = "",
-        id_column: str = "",
-    ) -> Response:
+    async def upload(request: Request, key: Key, file: Annotated[Upload, Query()]) -> Response:
         with worker.place():
-            source = Source.from_bytes(name, await read_body(request))
-            columns = Columns(text=text_column or None, id=id_column or None)
+            source = Source.from_bytes(file.name, await read_body(request))
+            columns = Columns(**file.model_dump(exclude={"name"}, exclude_defaults=True))
             return answer(await worker.run(request, 0, lambda: _add_file(store, key, source, columns)))
 
     @router.post("/notes/{number}/open")

@@ -40,7 +40,7 @@ class Worker:
         self.characters += characters
         jobs = [job]  # The thread's queue keeps a cancelled job until its turn, and must not keep its notes too.
         result = asyncio.wrap_future(self._thread.submit(lambda: jobs[0]()))
-        departure = asyncio.ensure_future(_departure(request))
+        departure: asyncio.Future = asyncio.ensure_future(_departure(request))
         try:
             await asyncio.wait({result, departure}, return_when=asyncio.FIRST_COMPLETED)
             if not result.done():

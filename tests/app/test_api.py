@@ -6,6 +6,7 @@ import pytest
 import requests
 
 from hf_icd.app import api, messages, worker
+from hf_icd.runtime.interface import CodeResult
 from tests.app.support import NOTE, Client, wait_until
 
 
@@ -135,8 +136,8 @@ def test_codes_gives_entries_with_their_ancestors(client):
             "system": "icd10cm",
             "description": "Type 2 diabetes mellitus with diabetic nephropathy",
             "billable": True,
+            "chapter": "E00-E89 Endocrine, nutritional and metabolic",
             "ancestors": [
-                {"label": "E00-E89", "description": "Endocrine, nutritional and metabolic"},
                 {"label": "E11", "description": "Type 2 diabetes mellitus"},
                 {"label": "E11.2", "description": "Type 2 diabetes mellitus with kidney complications"},
             ],
@@ -153,3 +154,9 @@ def test_openapi_describes_the_public_routes_and_their_limits(client):
     body = json.dumps(paths["/predict"]["post"]["requestBody"])
     assert "top_k" in body
     assert "$ref" not in body
+
+
+def test_openapi_has_the_fields_of_the_pipelines_results(client):
+    schema = client.get("/openapi.json").json()["components"]["schemas"]["SuggestedCode"]
+    assert set(schema["properties"]) == set(CodeResult.__annotations__)
+    assert set(schema["required"]) == CodeResult.__required_keys__

@@ -1,6 +1,5 @@
 import pytest
 
-from hf_icd.app.chapters import chapter_of
 from hf_icd.app.codebook import Codebook, Conflict
 from hf_icd.runtime.catalog import Catalog
 from tests.app.support import CATALOG
@@ -29,7 +28,7 @@ def test_search(query, labels):
 
 def test_labels_of_another_system_are_found_and_have_no_ancestors():
     (entry,) = Codebook(Catalog(), ["other"], ["acute fall", "pain"]).search("fall", 10)
-    assert (entry.label, entry.billable, entry.ancestors) == ("acute fall", None, [])
+    assert (entry.label, entry.billable, entry.chapter, entry.ancestors) == ("acute fall", None, None, [])
 
 
 @pytest.mark.parametrize(
@@ -44,16 +43,3 @@ def test_labels_of_another_system_are_found_and_have_no_ancestors():
 )
 def test_excludes1_notes_hold_below_their_code_and_over_ranges(codes, conflicts):
     assert CODEBOOK.conflicts(codes) == conflicts
-
-
-@pytest.mark.parametrize(
-    ("label", "system", "chapter"),
-    [
-        ("D49.9", "icd10cm", "C00-D49"),
-        ("D50", "icd10cm", "D50-D89"),
-        ("O9A.1", "icd10cm", "O00-O9A"),
-        ("B020", "icd10pcs", "B"),
-    ],
-)
-def test_chapters(label, system, chapter):
-    assert chapter_of(label, system)[0] == chapter

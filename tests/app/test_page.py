@@ -146,8 +146,9 @@ def test_signing_in_and_stepping_through_an_upload_leaves_nothing_on_disk(browse
     with running(token="sesame") as url, visit(browser, url) as page:
         page.fill("#token", "sesame")
         page.keyboard.press("Enter")
-        page.set_input_files("#file", {"name": "notes.jsonl", "mimeType": "text/plain", "buffer": b"{broken"})
-        expect(page.locator("#message.error")).to_contain_text("notes.jsonl")
+        page.set_input_files("#file", {"name": "bad.csv", "mimeType": "text/csv", "buffer": b"x,y\n1,2\n"})
+        expect(page.locator("#message.error")).to_contain_text("“text column” box")
+        page.get_by_label("Text column").fill("text")
         page.set_input_files("#file", {"name": "notes.jsonl", "mimeType": "text/plain", "buffer": lines})
         click(page, "Accept R50.9")
         click(page, "Next note")

@@ -138,7 +138,7 @@ def test_uploads(reviewer, name, content):
 
 
 def test_an_upload_can_name_its_columns(reviewer):
-    number = reviewer.upload("n.csv", b"x,y,z\nk,Has a fever.,Other\n", text_column="y", id_column="x").json()["number"]
+    number = reviewer.upload("n.csv", b"x,y,z\nk,Has a fever.,Other\n", text="y", id="x").json()["number"]
     view = reviewer.open(number)
     assert (view["id"], view["text"]) == ("k", "Has a fever.")
 

@@ -20,7 +20,8 @@ function codeCard(code) {
   const isPrincipal = label === page.note.principal;
   const isAdded = code.score === null;
   const decide = (action, wanted) => () => act({ do: verdict === wanted ? "undo" : action, code: label }, label);
-  const place = code.ancestors.map((above) => `${above.label} ${above.description}`).join(" › ");
+  const ancestors = code.ancestors.map((above) => `${above.label} ${above.description}`);
+  const place = [code.chapter, ...ancestors].filter(Boolean).join(" › ");
   const card = make(
     "li",
     { className: `${verdict ?? "undecided"} ${isPicked ? "picked" : ""}`, onclick: () => isPicked || pick(label) },

@@ -197,8 +197,13 @@ function showIntake(isShown) {
 
 async function upload(file) {
   if (file.size > page.maxBytes) throw new Error(`The limit for a file is ${page.maxBytes / 1e6} MB: split it.`);
-  const columns = { text_column: part("text-column").value.trim(), id_column: part("id-column").value.trim() };
-  await addNotes(`uploads?${new URLSearchParams({ name: file.name, ...columns })}`, file);
+  const columns = Array.from(part("columns").querySelectorAll("input"), ({ name, value }) => [name, value.trim()]);
+  await addNotes(`uploads?${new URLSearchParams([["name", file.name], ...columns])}`, file).catch(({ message }) => {
+    // The readers name the command line's options, which are boxes here.
+    const reworded = message.replace(/--(text|id|encounter|patient)-column/g, "the “$1 column” box");
+    part("columns").open ||= reworded !== message;
+    throw new Error(reworded);
+  });
 }
 
 async function download() {
