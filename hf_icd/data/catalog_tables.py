@@ -4,6 +4,10 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
+from hf_icd.data.code_cells import parse_codes
+from hf_icd.data.columns import squash
+from hf_icd.data.sources import Source
+from hf_icd.data.tables import read_table
 from hf_icd.runtime.catalog import Catalog
 from hf_icd.runtime.codes import system_of
 from hf_icd.runtime.errors import IcdError
@@ -18,9 +22,6 @@ _TERM = re.compile(r"(term|termino|synonym|sinonimo|phrase|frase|text|texto|abbr
 
 def read_term_table(content: bytes, name: str, systems: Sequence[str]) -> Catalog:
     """Read rows of a code and a description, a term or both. Only descriptions define which codes there are."""
-    from hf_icd.data.code_cells import parse_codes
-    from hf_icd.data.sources import Source
-    from hf_icd.data.tables import read_table
 
     catalog = Catalog(edition=PurePath(name).name)
     columns: dict[tuple[str, ...], list[list[str]]] = {}
@@ -51,7 +52,6 @@ def read_term_table(content: bytes, name: str, systems: Sequence[str]) -> Catalo
 
 def _roles(header: Sequence[str]) -> list[list[str]] | None:
     """Give the columns of codes, of descriptions and of terms, or None if these are not such a header."""
-    from hf_icd.data.columns import squash
 
     roles = [[cell for cell in header if role.fullmatch(squash(cell))] for role in (_CODE, _DESCRIPTION, _TERM)]
     roles[1].sort(key=lambda cell: squash(cell).startswith("short"))

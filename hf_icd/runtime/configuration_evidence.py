@@ -12,9 +12,10 @@ class EvidenceConfig(IcdConfig):
 
     Args:
         features: the names of the ranker's inputs, in order.
-        num_rankers: how many rankers are trained side by side and averaged.
         negation: `exclude` keeps what a note plainly denies, or says of a relative, below the threshold. `learned`
             follows the training notes' coders instead; CodiEsp's mostly coded such findings.
+        longest_match: keep a phrase below the threshold where a longer one around it names a returned code exactly:
+            no "appendicitis" beside "acute appendicitis". The built-in coder does; a trained one follows its notes.
 
     Example:
         >>> model = AutoModel.from_pretrained("runs/codiesp", negation="learned")
@@ -24,12 +25,12 @@ class EvidenceConfig(IcdConfig):
 
     features: list[str] = field(default_factory=list)
     hidden_size: int = 96
-    num_rankers: int = 3
     negation: str = "exclude"
+    longest_match: bool = False
 
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)
-        self._check_positive("hidden_size", "num_rankers")
+        self._check_positive("hidden_size")
         self.excludes_negated()
 
     def excludes_negated(self) -> bool:

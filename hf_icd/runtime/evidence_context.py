@@ -17,6 +17,7 @@ _SCOPED = ("negation", "hypothesis", "history", "relative")
 _MARKS = {",": "comma", "،": "comma", ";": "turn", "(": "bracket", ")": "bracket", ":": "colon"}
 _ITEM_WORDS = 3  # A plain negation reaches this many adjacent words of each item in a list,
 _ITEM_LENGTH = 6  # and ends at an item that is longer than this: that is a clause.
+_BARE_LIST = 3  # Items that make a list without "or".
 
 
 @dataclass
@@ -111,7 +112,7 @@ def _cue_table(language: str | None) -> dict[str, list[tuple[list[str], str]]]:
     """First word → (phrase, kind), longest phrase first."""
     table: dict[str, list[tuple[list[str], str]]] = {mark: [([mark], kind)] for mark, kind in _MARKS.items()}
     for kind, phrases in language_of(language).cues.items():
-        if kind not in ("affected", "escort"):
+        if kind not in ("affected", "escort", "answer", "aside"):
             for phrase in sorted(phrases):
                 table.setdefault(phrase.split("_")[0], []).append((phrase.split("_"), kind))
     return {word: sorted(entries, key=lambda entry: -len(entry[0])) for word, entries in table.items()}
@@ -141,43 +142,57 @@ def _find_cues(sentence: list[Token], language: str | None) -> list[str]:
 def _denied(sentence: list[Token], kinds: list[str], lists: Language) -> list[int]:
     """Find the words that a negation plainly governs.
 
-    "Denies" governs a whole list. "No" governs its first item, and the rest only if the list ends in "or": after
-    "no allergies, diabetes, asthma" the patient has both.
+    "Denies" governs a whole list. "No" governs its first item, and the rest if the list ends in "or" or is long.
+    But after "no allergies, diabetes, asthma" the patient has both.
     """
     found = []
     for cue, kind in enumerate(kinds):
-        if kind not in ("negation", "denial", "exclusion"):
-            continue
-        if kind == "exclusion" and _excluded(sentence[: cue + 1], kinds[: cue + 1], lists):
-            continue
-        pending: list[int] = []
-        is_sure, start = True, cue + 1
-        while True:
-            item, end = _item(sentence, kinds, lists, range(start, len(sentence)))
-            pending += item
-            joint = kinds[end] if end < len(sentence) and end - start <= _ITEM_LENGTH + 2 * (start == cue + 1) else ""
-            if is_sure or (joint == "negation" and sentence[end].folded in lists.stop):  # "nor" and "ni" close a list.
-                found += pending
-                pending = []
-            if joint not in ("comma", "or", "and") or (joint == "and" and kind == "negation"):
-                break
-            is_sure, start = kind != "negation" or joint == "or", end + 1
-            if start < len(sentence) and sentence[start].folded in lists.cues["affected"]:
-                break
+        if kind == "prefix":
+            found += range(cue + 1, min(cue + 2, len(sentence)))
+        elif kind in ("negation", "denial") or (kind == "exclusion" and not _before(sentence, kinds, lists, cue)[0]):
+            found += _denied_list(sentence, kinds, lists, cue)
     return found
+
+
+def _denied_list(sentence: list[Token], kinds: list[str], lists: Language, cue: int) -> list[int]:
+    items: list[list[int]] = []
+    sure, start, is_plain = 1, cue + 1, kinds[cue] == "negation"
+    while True:
+        item, end = _item(sentence, kinds, lists, range(start, len(sentence)))
+        items.append(item)
+        is_short = end - start <= _ITEM_LENGTH + 2 * (start == cue + 1)
+        joint = kinds[end] if is_short and end < len(sentence) else ""
+        is_closed = joint == "negation" and sentence[end].folded in lists.stop  # By "nor" or "ni".
+        if is_closed or not is_plain:
+            sure = max(sure, len(items))
+        elif joint == "or":
+            sure = len(items) + 1
+        start = end + 1
+        is_statement = start < len(sentence) and sentence[start].folded in lists.cues["affected"]
+        if joint not in ("comma", "or", "and") or (joint == "and" and is_plain) or is_statement:
+            break
+    is_aside = any(sentence[index].folded in lists.cues.get("aside", ()) for index in items[0])
+    if lists.has_bare_lists and len(items) >= _BARE_LIST and not is_aside:
+        sure = len(items)
+    return [index for item in items[:sure] for index in item]
 
 
 def _excluded(sentence: list[Token], kinds: list[str], lists: Language) -> list[int]:
-    """Find the words before "was ruled out", and those joined to them by "and" or "or"."""
+    """Find the words before "was ruled out" or a closing "negative", and those joined to them by "and" or "or"."""
     found = []
     for cue, kind in enumerate(kinds):
-        if kind == "exclusion":
-            item, end = _item(sentence, kinds, lists, range(cue - 1, -1, -1))
+        is_closing = kinds[cue + 1 : cue + 2] in ([], ["comma"], ["turn"], ["bracket"])
+        if kind == "exclusion" or (is_closing and sentence[cue].folded in lists.cues.get("answer", ())):
+            item, end = _before(sentence, kinds, lists, cue)
             found += item
             is_plural = sentence[cue - 1].folded in ("were", "are", "fueron")
             if item and is_plural and end >= 0 and kinds[end] in ("and", "or"):
-                found += _item(sentence, kinds, lists, range(end - 1, -1, -1))[0]
+                found += _before(sentence, kinds, lists, end)[0]
     return found
+
+
+def _before(sentence: list[Token], kinds: list[str], lists: Language, cue: int) -> tuple[list[int], int]:
+    return _item(sentence, kinds, lists, range(cue - 1, max(cue - 1 - _ITEM_LENGTH, -1), -1))
 
 
 def _item(sentence: list[Token], kinds: list[str], lists: Language, indices: range) -> tuple[list[int], int]:

@@ -8,13 +8,16 @@ from functools import cached_property
 import numpy as np
 
 from .evidence_candidates import Matcher
-from .evidence_context import Passage, read_passage
+from .evidence_context import Passage, hash_words, read_passage
 from .evidence_counts import mix
 from .evidence_terms import Source
 from .evidence_words import EXACT, LINK, ROOT, SPELLING
 
 Features = dict[str, np.ndarray]
 _FLAGS = ("procedure", "final", "unspecified", "other", "family_history", "padded")
+_GENERAL_CHAPTERS = hash_words(list("RTZ"))  # Symptoms and the like say little of what a note is about.
+_OFTEN = 0.25
+_EXACT = 0.999
 _STRONG = 0.85  # The coverage from which a match counts as whole.
 
 
@@ -37,26 +40,40 @@ class Reading:
         self.is_procedure = self.lexicon.trait("procedure")[found.labels]
 
     def features(self) -> Features:
-        return (
-            self._match()
-            | self._layout()
-            | self._description()
-            | self._code()
-            | self._context()
-            | self.count_features()
-        )
+        matched = self._match() | self._layout() | self._rivals() | self._description()
+        return matched | self._code() | self._context() | self.count_features()
 
-    @property
+    @cached_property
+    def neighbours(self) -> tuple[np.ndarray, np.ndarray]:
+        """[candidates, 2] the words before and after the match, or its own at a clause's edge; and their keys."""
+        passage = self.passage
+        edges = np.stack([self.candidates.first, self.candidates.last], axis=1)
+        beside = (edges + np.array([-1, 1])).clip(0, len(passage) - 1)
+        gaps = passage.starts[np.maximum(edges, beside)] - passage.ends[np.minimum(edges, beside)]
+        words = np.where((passage.clause[beside] == passage.clause[edges]) & (gaps <= len(" of ")), beside, edges)
+        return words, mix(np.array([1, 2]), passage.hashes[words], self.is_procedure[:, None])
+
+    @cached_property
     def spans(self) -> np.ndarray:
-        """[candidates, 2] character offsets."""
-        return np.stack([self.passage.starts[self.candidates.first], self.passage.ends[self.candidates.last]], axis=1)
+        """[candidates, 2] character offsets. A span takes in a neighbour that mentions often do: "chronic", "left"."""
+        words, keys = self.neighbours
+        seen, taken = np.moveaxis(self.memory.counts.look_up(keys), -1, 0)
+        edges = np.stack([self.candidates.first, self.candidates.last], axis=1)
+        first, last = np.where(taken >= _OFTEN * (seen + 1), words, edges).T
+        return np.stack([self.passage.starts[first], self.passage.ends[last]], axis=1)
 
     @property
+    def is_literal(self) -> np.ndarray:
+        """Whether the note has the term's very words, with no other between them."""
+        found = self.candidates
+        return (self._coverage > _EXACT) & (found.last - found.first < self._is_new.sum(axis=1)) & ~self.is_borrowed
+
+    @cached_property
     def is_barred(self) -> np.ndarray:
         """Whether the note plainly says that the patient doesn't have this."""
         passage, found = self.passage, self.candidates
         is_family_code = self.lexicon.trait("family_history")[found.labels] > 0
-        is_theirs = passage.of_relative[found.anchors] & ~is_family_code
+        is_theirs = (passage.of_relative[found.anchors] | passage.of_relative[found.last]) & ~is_family_code
         return (
             passage.denied[found.first]
             | passage.denied[found.anchors] & self._is_negated
@@ -83,7 +100,7 @@ class Reading:
             "longer_than_lender": (length[found.labels] - length[self.lexicon.term_labels[found.terms]]).clip(-1, 1),
             "coverage": self._coverage,
             "is_whole": self._missing.sum(axis=1) == 0,
-            "is_exact": self._coverage > 0.999,
+            "is_exact": self._coverage > _EXACT,
             "exact_share": (weights * (kinds == EXACT)).sum(axis=1) / mass,
             "spelling_share": (weights * (kinds == SPELLING)).sum(axis=1) / mass,
             "root_share": (weights * (kinds == ROOT)).sum(axis=1) / mass,
@@ -130,6 +147,32 @@ class Reading:
             "is_first_sentence": passage.sentence[found.anchors] == 0,
         }
 
+    def _rivals(self) -> Features:
+        """How this match stands against others that use its words: "knee pain" explains "pain" away."""
+        found = self.candidates
+        places = 2 * found.positions + self.is_procedure[:, None]
+        anchors = 2 * found.anchors + self.is_procedure
+        size = self._is_new.sum(axis=1)
+        is_close = (found.last - found.first - size < 2) & ~self.is_borrowed
+        is_whole, is_exact = is_close & (self._coverage > _STRONG), is_close & (self._coverage > _EXACT)
+        is_familiar = (self.memory.frequency[found.labels] > 0) | self.lexicon.is_common[found.labels]
+
+        def best(values: np.ndarray) -> np.ndarray:
+            highest = np.zeros(2 * len(self.passage))
+            np.maximum.at(highest, places.ravel(), np.repeat(values.astype(float), places.shape[1]))
+            return highest[places]
+
+        margins = best(found.quality) - found.quality[:, None]
+        ties = np.bincount(anchors, found.quality > best(found.quality).min(axis=1) - 0.03, 2 * len(self.passage))
+        return {
+            "behind_somewhere": 2 * margins.max(axis=1),
+            "behind_everywhere": 2 * margins.min(axis=1),
+            "ties": np.log1p(ties[anchors]),
+            "inside_whole": (best(size * is_whole).min(axis=1) - size).clip(-1, 2),
+            "inside_exact": (best(size * is_exact).min(axis=1) - size).clip(-1, 2),
+            "inside_familiar": (best(size * (is_whole & is_familiar)).min(axis=1) - size).clip(-1, 2),
+        }
+
     def _description(self) -> Features:
         """How much of the code's own description is there, whichever term was matched."""
         found = self.candidates
@@ -169,10 +212,11 @@ class Reading:
         side = np.zeros(len(passage), dtype=np.int64)  # The side that is named nearest to each word, in its sentence,
         distance = np.zeros(len(passage))  # and how near.
         if len(named):
-            apart = np.abs(np.arange(len(passage))[:, None] + 0.25 - named)
-            apart += 1000 * (passage.sentence[:, None] != passage.sentence[named])
-            distance = apart.min(axis=1)
-            side = passage.side[named[apart.argmin(axis=1)]] * (distance < 1000)
+            here = np.arange(len(passage))
+            around = named[(np.searchsorted(named, here, "right") - np.array([[1], [0]])).clip(0, len(named) - 1)]
+            apart = np.abs(here + 0.25 - around) + 1000 * (passage.sentence != passage.sentence[around])
+            distance = apart.min(axis=0)
+            side = passage.side[around[apart.argmin(axis=0), here]] * (distance < 1000)
         shares = np.bincount(passage.side[named], minlength=4) / (len(named) + 1)
         said = side[found.anchors]
         nearness = (said > 0) / np.sqrt(1 + distance[found.anchors])
@@ -205,7 +249,11 @@ class Reading:
         phrase = (mix(passage.hashes)[self._ordered] * self._is_new).sum(axis=1)
         term = (mix(lexicon.word_hashes[self._words]) * (self._words > 0)).sum(axis=1)
         anchor = passage.hashes[found.anchors]
-        grade = np.where(self.is_borrowed, -1, (self._coverage > _STRONG) * 1 + (self._coverage > 0.999))
+        spelling = hash_words(passage.words)[found.anchors]  # "Weak" and "weakness" share a stem, and little else.
+        is_telling = (self._coverage > _EXACT) & (self.is_procedure == 0) & ~np.isin(chapter, _GENERAL_CHAPTERS)
+        chapters, mentions = np.unique(chapter[is_telling], return_counts=True)
+        topic = chapters[mentions.argmax()] if len(chapters) else 0
+        grade = np.where(self.is_borrowed, -1, (self._coverage > _STRONG) * 1 + (self._coverage > _EXACT))
         missing = lexicon.word_hashes[self._words[self._rows, self._missing.argmax(axis=1)] * self._missing.any(axis=1)]
         weakest = np.where(found.found > 0, self._likeness, 2).argmin(axis=1)
         stand_in = passage.hashes[found.positions[self._rows, weakest]]
@@ -225,12 +273,15 @@ class Reading:
             "ending": (lexicon.endings[found.labels], is_strong),
             "missing_word": (missing, system, self.is_borrowed),
             "stand_in": (stand_in, lexicon.word_hashes[self._words[self._rows, weakest]], system, self.is_borrowed),
+            "code_spelling": (code, spelling, is_strong),
+            "category_topic": (category, topic, is_strong),
             "code_previous": (code, previous),
             "code_next": (code, following),
         }
         of_place = {
             "phrase": (phrase, system),
             "anchor": (anchor, system),
+            "spelling": (spelling, system),
             "phrase_before": (phrase, before, system),
             "phrase_next": (phrase, following, system),
             "before": (before, is_strong, system),
@@ -258,4 +309,5 @@ class Reading:
 def feature_names(matcher: Matcher, with_counts: bool) -> list[str]:
     """List the features; a coder that has had no training notes has no use for the counts."""
     reading = Reading(read_passage("word", None), matcher)
-    return [name for name in reading.features() if with_counts or name not in reading.count_features()]
+    unused = {} if with_counts else reading.count_features()
+    return [name for name in reading.features() if name not in unused]

@@ -19,6 +19,7 @@ class Language:
         bridges: words that may stand between a cue and what it governs: "no *evidence of* fever".
         cues: kind → phrases. `evidence_context` says what each kind does.
         filler: a pattern for the parts of a description that a note would not say.
+        has_bare_lists: whether "no fever, chills, nausea" denies all three. Spanish would say "ni".
         unspecified, other: patterns that mark the two kinds of residual code.
     """
 
@@ -28,6 +29,7 @@ class Language:
     filler: str = "(?!)"
     unspecified: str = "(?!)"
     other: str = "(?!)"
+    has_bare_lists: bool = False
 
 
 ENGLISH = Language(
@@ -41,10 +43,13 @@ ENGLISH = Language(
         reveal show sign signs significant subsequently symptoms"""
     ),
     cues={
-        "negation": _words("no not without never neither nor absence_of free_of negative_for doesn_t didn_t"),
-        "denial": _words("denies denied deny denying"),
+        "negation": _words("no not without never neither nor absence_of free_of doesn_t didn_t"),
+        "denial": _words("denies denied deny denying negative_for"),
         "exclusion": _words("ruled_out excluded discarded"),
         "absence": _words("negative absent normal unremarkable"),
+        "answer": _words("negative absent no none denied"),
+        "prefix": _words("non"),
+        "aside": _words("allergies allergy nkda"),
         "inert": _words(
             """not_only no_change no_improvement without_improvement no_response not_improve not_respond no_doubt
             not_ruled_out not_be_ruled_out cannot_be_ruled_out not_been_ruled_out not_excluded not_be_excluded
@@ -78,6 +83,7 @@ ENGLISH = Language(
         |other(?:\ specified)?|specified|uncomplicated|approach|initial\ encounter)\b""",
     unspecified=r"\b(?:unspecified|uncomplicated|without complications?)\b",
     other=r"\b(?:other|not elsewhere classified)\b",
+    has_bare_lists=True,
 )
 
 SPANISH = Language(

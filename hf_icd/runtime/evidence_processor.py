@@ -19,6 +19,7 @@ from .evidence_context import read_passage
 from .evidence_counts import Counts
 from .evidence_features import Reading
 from .evidence_lexicon import Lexicon
+from .evidence_ranker import GROUPS, PLACES
 from .evidence_targets import targets_of
 from .evidence_text import passages_of
 from .evidence_words import Speller
@@ -47,6 +48,7 @@ class EncodedPassage:
     places: np.ndarray
     spans: np.ndarray
     is_barred: np.ndarray
+    is_literal: np.ndarray
     targets: np.ndarray | None = None
 
 
@@ -100,17 +102,12 @@ class EvidenceProcessor(IcdProcessor):
             places=np.unique(places, return_inverse=True)[1].reshape(places.shape).astype(np.int32),
             spans=reading.spans.astype(np.int32),
             is_barred=reading.is_barred,
+            is_literal=reading.is_literal,
         )
 
     def collate(self, examples: Sequence[EncodedNote]) -> dict[str, Any]:
         """Join the candidates of all passages in one list, numbering their groups and places apart."""
-        nothing = np.zeros((0, 5), dtype=np.int32)
-        empty = EncodedPassage(
-            np.zeros((0, len(self.features))), nothing, nothing, nothing[:, :3], nothing, nothing[:, 0]
-        )
-        passages = [passage for note in examples for passage in note.passages] or [
-            replace(empty, targets=nothing[:, :3])
-        ]
+        passages = [passage for note in examples for passage in note.passages] or [self._no_candidates()]
         batch = {
             "features": torch.cat([torch.from_numpy(passage.features) for passage in passages]).float(),
             "groups": _renumber([passage.groups for passage in passages], axis=0),
@@ -118,6 +115,11 @@ class EvidenceProcessor(IcdProcessor):
         }
         targets = [passage.targets for passage in passages if passage.targets is not None]
         return batch | ({"labels": torch.from_numpy(np.concatenate(targets)).float()} if targets else {})
+
+    def _no_candidates(self) -> EncodedPassage:
+        """Stand in for a training batch in which no note has a candidate."""
+        widths = (len(self.features), 1, GROUPS, PLACES, 2, 1, 1, 3)
+        return EncodedPassage(*(np.zeros((0, width), dtype=np.int32) for width in widths))
 
     def save(self, folder: Path) -> None:
         lexicon, memory = self.lexicon, self.memory

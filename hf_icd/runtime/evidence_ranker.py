@@ -6,6 +6,7 @@ from torch.nn import functional
 
 GROUPS = 5  # The code, its parent, its category, its chapter and the sentence.
 PLACES = 3  # The anchor, the first word and the last.
+_MESSAGE = 12  # The numbers that a candidate tells the others of its code, its category and its anchor.
 
 
 def group_max(values: Tensor, groups: Tensor) -> Tensor:
@@ -25,7 +26,8 @@ class Ranker(nn.Module):
         half = max(hidden // 2, 1)
         self.alone = nn.Sequential(nn.Linear(features, hidden), nn.SiLU(), nn.Linear(hidden, half), nn.SiLU())
         self.first = nn.Linear(half, 1)
-        self.together = nn.Sequential(nn.Linear(half + 3 * (GROUPS + PLACES), half), nn.SiLU())
+        self.message = nn.Linear(half, _MESSAGE)
+        self.together = nn.Sequential(nn.Linear(half + 3 * (GROUPS + PLACES + _MESSAGE), half), nn.SiLU())
         self.second = nn.Linear(half, 2)
 
     def forward(self, features: Tensor, groups: Tensor, places: Tensor) -> Tensor:
@@ -34,6 +36,8 @@ class Ranker(nn.Module):
         first = self.first(hidden).squeeze(-1).float() - 4  # Few candidates are right.
         belief = first.detach().sigmoid()
         company = [_standing(belief, group[:, None]) for group in groups.T] + [_standing(belief, places)]
+        messages = self.message(hidden).float()
+        company += [_hearsay(messages, belief, group) for group in (groups[:, 0], groups[:, 2], places[:, 0])]
         change, span = self.second(self.together(torch.cat([hidden, torch.cat(company, 1).to(hidden)], 1))).float().T
         return torch.stack([first, first + change, span])
 
@@ -44,6 +48,13 @@ def _standing(belief: Tensor, groups: Tensor) -> Tensor:
     best = group_max(own.flatten(), groups.flatten())[groups]
     total = group_sum(own.flatten(), groups.flatten())[groups]
     return torch.cat([2 * best, (total - own).clamp(min=0).log1p(), own / (best + 1e-3)], dim=1)
+
+
+def _hearsay(messages: Tensor, belief: Tensor, groups: Tensor) -> Tensor:
+    """Give the mean message of the others in each candidate's group, weighted by belief."""
+    own = torch.cat([messages * belief[:, None], belief[:, None]], dim=1)
+    others = group_sum(own, groups).index_select(0, groups) - own
+    return others[:, :-1] / (others[:, -1:] + 0.3)
 
 
 def ranker_loss(logits: Tensor, codes: Tensor, targets: Tensor) -> Tensor:

@@ -60,7 +60,7 @@ def catalog_terms(
     names = catalog.terms.get(system, {})
     found: list[tuple[Term, Source]] = []
     for label in sorted(_nameable(own, system) | set(seen)):
-        description = catalog.describe(label, system)
+        description = catalog.describe(label, system) or (label if system == OTHER else "")
         source = Source.DESCRIPTION if own.get(label) else Source.SHARED
         if system == ICD10PCS and len(label) == 7 and len(catalog.descendants(label[:4], system)) > _FEW:
             source |= Source.UNLISTED

@@ -1,18 +1,17 @@
-"""The evidence coder as a model: rankers over the candidates that its processor finds."""
+"""The evidence coder as a model: a ranker over the candidates that its processor finds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 from transformers import initialization
 from transformers.utils import ModelOutput
 
 from .configuration_evidence import EvidenceConfig
 from .errors import IcdError
-from .evidence_processor import EncodedNote, EvidenceProcessor
+from .evidence_processor import EncodedNote, EncodedPassage, EvidenceProcessor
 from .evidence_ranker import Ranker, ranker_loss
 from .evidence_words import best_of_each
 from .interface import NoteScores, Span
@@ -42,9 +41,7 @@ class EvidenceForIcdCoding(IcdPreTrainedModel):
 
     def __init__(self, config: EvidenceConfig) -> None:
         super().__init__(config)
-        self.rankers = nn.ModuleList(
-            Ranker(len(config.features), config.hidden_size) for _ in range(config.num_rankers)
-        )
+        self.ranker = Ranker(len(config.features), config.hidden_size)
         self.post_init()
 
     def _init_weights(self, module: nn.Module) -> None:
@@ -55,27 +52,16 @@ class EvidenceForIcdCoding(IcdPreTrainedModel):
 
     def forward(self, features: Tensor, groups: Tensor, places: Tensor, labels: Tensor | None = None) -> EvidenceOutput:
         """Take the arguments that `EvidenceProcessor.collate` gives."""
-        logits = torch.stack([ranker(features.to(self.dtype), groups, places) for ranker in self.rankers])
-        _, final, span = logits.mean(dim=0)
-        if labels is None:
-            return EvidenceOutput(logits=final, span_logits=span)
-        losses = [ranker_loss(own, groups[:, 0], labels) for own in logits]
-        return EvidenceOutput(torch.stack(losses).mean(), final, span)
+        logits = self.ranker(features.to(self.dtype), groups, places)
+        loss = None if labels is None else ranker_loss(logits, groups[:, 0], labels)
+        return EvidenceOutput(loss=loss, logits=logits[1], span_logits=logits[2])
 
     def score(self, notes: Sequence[EncodedNote], ancestors: bool = False) -> list[NoteScores]:
         return [self._score_note(note) for note in notes]
 
     def _score_note(self, note: EncodedNote) -> NoteScores:
-        parts = []
-        for passage in note.passages:  # One at a time, so that a long note needs little memory.
-            batch = self.processor.collate([EncodedNote([passage])])
-            output = self(**{name: tensor.to(self.device) for name, tensor in batch.items()})
-            beliefs, merits = output.logits.clamp(max=_SUREST).sigmoid().cpu().numpy(), output.span_logits.cpu().numpy()
-            parts.append((passage.labels, passage.spans, passage.is_barred, beliefs, merits))
-        labels, spans, is_barred, beliefs, merits = map(np.concatenate, zip(*parts, strict=True))
-        if self.config.excludes_negated():
-            beliefs = np.where(is_barred, beliefs * min(_BARRED_SHARE, self.config.threshold / 2), beliefs)
-            merits = merits - 100 * is_barred
+        parts = [(passage.labels, passage.spans, *self._score_passage(passage)) for passage in note.passages]
+        labels, spans, beliefs, merits = map(np.concatenate, zip(*parts, strict=True))
         best = best_of_each(labels, beliefs, 1)
 
         def locate(indices: Sequence[int]) -> list[list[Span]]:
@@ -85,14 +71,26 @@ class EvidenceForIcdCoding(IcdPreTrainedModel):
         names = self.processor.lexicon.labels
         return NoteScores(tuple(names[label] for label in labels[best].tolist()), beliefs[best], locate)
 
-    def inherit(self, base: Any) -> None:
-        """Copy the rankers. A feature that the base lacks starts with no weight."""
-        if (base.config.hidden_size, base.config.num_rankers) != (self.config.hidden_size, self.config.num_rankers):
-            raise IcdError("The base model's rankers have another size: use its hidden_size and num_rankers.")
-        self.take_rankers(base.state_dict(), base.config.features)
+    def _score_passage(self, passage: EncodedPassage) -> tuple[np.ndarray, np.ndarray]:
+        """Give each candidate's score and its merit as evidence. One passage at a time needs little memory."""
+        batch = self.processor.collate([EncodedNote([passage])])
+        output = self(**{name: tensor.to(self.device) for name, tensor in batch.items()})
+        beliefs = output.logits.detach().clamp(max=_SUREST).sigmoid().cpu().numpy()
+        merits, threshold = output.span_logits.detach().cpu().numpy(), self.config.threshold
+        if self.config.excludes_negated():
+            beliefs = np.where(passage.is_barred, beliefs * min(_BARRED_SHARE, threshold / 2), beliefs)
+            merits = merits - 100 * passage.is_barred
+        if self.config.longest_match:
+            beliefs = np.where(_is_inside(passage, beliefs >= threshold), beliefs * threshold, beliefs)
+        return beliefs, merits
 
-    def take_rankers(self, weights: dict[str, Tensor], features: list[str]) -> None:
-        """Load weights that were trained on `features`."""
+    def inherit(self, base: Any) -> None:
+        if base.config.hidden_size != self.config.hidden_size:
+            raise IcdError(f"The base model's ranker has another size: use hidden_size={base.config.hidden_size}.")
+        self.take_ranker(base.state_dict(), base.config.features)
+
+    def take_ranker(self, weights: dict[str, Tensor], features: list[str]) -> None:
+        """Load weights that were trained on `features`. A feature that is not among them starts with no weight."""
         columns = [features.index(name) if name in features else -1 for name in self.config.features]
         self.load_state_dict(
             {
@@ -100,6 +98,18 @@ class EvidenceForIcdCoding(IcdPreTrainedModel):
                 for name, weight in weights.items()
             }
         )
+
+
+def _is_inside(passage: EncodedPassage, is_believed: np.ndarray) -> np.ndarray:
+    """Find the believed candidates that lie within a longer, literal one of another code."""
+    inner, outer = np.flatnonzero(is_believed), np.flatnonzero(is_believed & passage.is_literal)
+    starts, ends = passage.spans.T
+    is_inside = np.zeros(len(starts), dtype=bool)
+    for row in outer:
+        is_within = (starts[row] <= starts[inner]) & (ends[inner] <= ends[row])
+        is_shorter = ends[inner] - starts[inner] < ends[row] - starts[row]
+        is_inside[inner] |= is_within & is_shorter & (passage.labels[inner] != passage.labels[row])
+    return is_inside
 
 
 def _evidence(spans: np.ndarray, beliefs: np.ndarray, merits: np.ndarray) -> list[Span]:

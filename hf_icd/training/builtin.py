@@ -1,4 +1,4 @@
-"""The built-in English ICD-10-CM coder: the catalogue of `simple-icd-10-cm`, with rankers that ship in this package."""
+"""The built-in English ICD-10-CM coder: the catalogue of `simple-icd-10-cm`, with a ranker from this package."""
 
 import hashlib
 import json
@@ -25,7 +25,7 @@ from hf_icd.training.synonyms import RESOURCES
 
 logger = logging.getLogger(__name__)
 
-RANKERS_FILE = RESOURCES / "builtin_rankers.safetensors"
+RANKER_FILE = RESOURCES / "builtin_ranker.safetensors"
 SETTINGS_FILE = RESOURCES / "builtin_settings.json"
 _KEPT_BUILDS = 2  # Two environments can share a cache without rebuilding in turn.
 
@@ -64,9 +64,9 @@ def builtin_model() -> Any:
     return model or _build()
 
 
-def shipped_rankers() -> tuple[dict[str, Tensor], dict[str, Any]]:
-    """Give the weights and the config fields that `python -m hf_icd.training.builtin_rankers` made."""
-    return load_file(RANKERS_FILE), json.loads(SETTINGS_FILE.read_text(encoding="utf-8"))
+def shipped_ranker() -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """Give the weights and the config fields that `python -m hf_icd.training.builtin_ranker` made."""
+    return load_file(RANKER_FILE), json.loads(SETTINGS_FILE.read_text(encoding="utf-8"))
 
 
 def untrained_builtin(**settings: Any) -> EvidenceForIcdCoding:
@@ -81,8 +81,8 @@ def untrained_builtin(**settings: Any) -> EvidenceForIcdCoding:
 
 def _build() -> EvidenceForIcdCoding:
     logger.info("Building the built-in coder. This happens once.")
-    weights, settings = shipped_rankers()
-    model = untrained_builtin(**settings)
+    weights, settings = shipped_ranker()
+    model = untrained_builtin(longest_match=True, **settings)
     model.load_state_dict(weights)
     return model.eval()
 

@@ -4,14 +4,17 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
 
 import numpy as np
 
 from hf_icd.runtime.catalog import Catalog
 from hf_icd.runtime.codes import ICD10CM, ICD10PCS, system_of
+from hf_icd.runtime.errors import IcdError
 from hf_icd.runtime.evidence_candidates import Matcher, Memory
 from hf_icd.runtime.evidence_counts import Counts
-from hf_icd.runtime.evidence_features import feature_names
+from hf_icd.runtime.evidence_features import Reading, feature_names
 from hf_icd.runtime.evidence_lexicon import Lexicon
 from hf_icd.runtime.evidence_processor import EvidenceProcessor, read
 from hf_icd.runtime.evidence_targets import targets_of
@@ -20,7 +23,7 @@ from hf_icd.runtime.evidence_text import stems_of
 from hf_icd.runtime.evidence_words import Speller, catalog_links, listed_links, mention_links
 from hf_icd.runtime.interface import Record
 from hf_icd.training.evidence_mining import PhraseMiner
-from hf_icd.training.synonyms import common_names, word_synonyms
+from hf_icd.training.synonyms import abbreviated, common_names, word_synonyms
 
 FOLDS = 20
 MAX_TRAINING_CHARACTERS = 6_000_000
@@ -38,6 +41,7 @@ def fit_processor(
 
     With no records, the processor knows the catalogue alone.
     """
+    catalog = _CachedCatalog(catalog.descriptions, terms=catalog.terms)
     terms = _catalog_terms(records, catalog, systems, language)
     teacher = _Teacher(records, terms, catalog, systems, language, _Legacy.of(base, systems))
     processor = EvidenceProcessor(teacher.lexicon, teacher.memory(), language, [])
@@ -54,6 +58,17 @@ def affordable(records: Sequence[Record]) -> list[Record]:
     return [records[index] for index in sorted(order[: np.searchsorted(used, MAX_TRAINING_CHARACTERS)])]
 
 
+class _CachedCatalog(Catalog):
+    """Indexing asks for a category's description several times, and each answer reads all of its children's."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._described = cache(super().describe)
+
+    def describe(self, label: str, system: str) -> str:
+        return self._described(label, system)
+
+
 def _catalog_terms(
     records: Sequence[Record], catalog: Catalog, systems: Sequence[str], language: str | None
 ) -> dict[Term, int]:
@@ -65,7 +80,7 @@ def _catalog_terms(
         common = common_names(catalog) if system == ICD10CM else {}
         for term, source in catalog_terms(catalog, system, language, set(codes), common, final_only):
             terms[term] = (terms[term] | source.value) & ~Source.UNLISTED.value if term in terms else source.value
-    return terms
+    return terms | abbreviated(terms, language)
 
 
 @dataclass
@@ -129,6 +144,8 @@ class _Teacher:
             self.taught[fold] = legacy.support + mined + Counter(term for index in kept for term in mentions[index])
         learned = dict.fromkeys(sorted(set().union(*self.taught.values())), 0) | legacy.sources
         terms = terms | {term: source for term, source in learned.items() if term not in terms}
+        if not terms:
+            raise IcdError("There is no term to match: give descriptions with --catalog, or notes with evidence spans.")
         self.term_ids = {term: index for index, term in enumerate(terms, 1)}
         synonyms = word_synonyms(language)
         words = [stem for word in synonyms for stem in stems_of(word, language)]
@@ -180,4 +197,21 @@ def _count(record: Record, language: str | None, matcher: Matcher) -> Counts:
         for group, outcome in zip(reading.keys, (is_coded, is_any_evidence), strict=True):
             keys += [column[is_counted] for column in group.values()]
             is_right += [outcome[is_counted]] * len(group)
+        neighbour_keys, is_taken = _neighbours(reading, record, is_evidence)
+        keys.append(neighbour_keys)
+        is_right.append(is_taken)
     return Counts.of_note(np.concatenate(keys), np.concatenate(is_right))
+
+
+def _neighbours(reading: Reading, record: Record, is_evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Give the keys of the words beside each right match, and whether its mention takes them in."""
+    found, (words, keys) = reading.candidates, reading.neighbours
+    starts = reading.passage.starts[words]
+    is_told, is_taken = np.zeros(len(found), dtype=bool), np.zeros(words.shape, dtype=bool)
+    for mention in record["evidence"]:
+        is_code = found.labels == reading.lexicon.label_ids.get(mention["code"], -1)
+        is_told |= is_code
+        for span in mention["spans"]:
+            is_taken |= is_code[:, None] & (span["start"] <= starts) & (starts < span["end"])
+    is_kept = (is_evidence & is_told)[:, None] & (words != np.stack([found.first, found.last], axis=1))
+    return keys[is_kept], is_taken[is_kept]

@@ -12,7 +12,7 @@ from hf_icd.runtime.errors import IcdError
 from hf_icd.runtime.evidence_processor import EvidenceProcessor
 from hf_icd.runtime.interface import Record
 from hf_icd.runtime.modeling_evidence import EvidenceForIcdCoding
-from hf_icd.training.builtin import shipped_rankers
+from hf_icd.training.builtin import shipped_ranker
 from hf_icd.training.evidence_fitting import affordable, fit_processor
 from hf_icd.training.recipe import ModelOptions, Plan, shared_settings
 
@@ -22,10 +22,10 @@ ARGUMENTS = {
     "learning_rate": 8e-3,
     "weight_decay": 0.1,
     "warmup_steps": 0.05,
-    "num_train_epochs": 6,
+    "num_train_epochs": 5,
     "per_device_train_batch_size": 4,
 }
-_FEW_NOTES = 200  # Too few to train rankers from nothing, so they start from the built-in coder's.
+_FEW_NOTES = 200  # Too few to train a ranker from nothing, so it starts from the built-in coder's.
 
 
 def evidence_recipe(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
@@ -35,7 +35,7 @@ def evidence_recipe(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
         )
     logger.info("Learning terms from %d notes and the catalogue.", len(corpus.train))
     processor = _fit(corpus.train, corpus, base)
-    kept = {name: getattr(base.config, name) for name in ("hidden_size", "num_rankers", "negation") if base}
+    kept = {name: getattr(base.config, name) for name in ("hidden_size", "negation") if base}
     model = EvidenceForIcdCoding(EvidenceConfig(features=processor.features, **kept, **shared_settings(corpus)))
     model.processor = processor
     train = affordable(corpus.train)
@@ -44,8 +44,8 @@ def evidence_recipe(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
     if base is not None:
         model.inherit(base)
     elif len(train) < _FEW_NOTES:
-        weights, settings = shipped_rankers()
-        model.take_rankers(weights, settings["features"])
+        weights, settings = shipped_ranker()
+        model.take_ranker(weights, settings["features"])
 
     def finish(trained: Any) -> None:
         """Notes that were held out only to tune the threshold still have terms to teach."""

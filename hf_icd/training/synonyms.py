@@ -1,9 +1,13 @@
 """The model-written lists of abbreviations, synonyms and common conditions."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 
 from hf_icd.runtime.catalog import Catalog
 from hf_icd.runtime.codes import ICD10CM
+from hf_icd.runtime.evidence_terms import Term
+from hf_icd.runtime.evidence_text import stems_of
 
 RESOURCES = Path(__file__).parent / "resources"
 
@@ -11,6 +15,22 @@ RESOURCES = Path(__file__).parent / "resources"
 def word_synonyms(language: str | None) -> dict[str, str]:
     """Give word → the catalogue's words for it; nothing for a language that has no list."""
     return _read(RESOURCES / f"words_{language}.tsv") if language in ("en", "es") else {}
+
+
+def abbreviated(terms: Mapping[Term, int], language: str | None) -> dict[Term, int]:
+    """Give each term that spells out an abbreviation again, with the abbreviation: "CKD stage 3"."""
+    listed = _read(RESOURCES / "abbreviations_en.tsv") if language == "en" else {}
+    by_word = defaultdict(list)
+    for short, phrase in listed.items():
+        words = stems_of(phrase, language)
+        by_word[max(words, key=len)].append((stems_of(short, language), set(words)))
+    found: dict[Term, int] = {}
+    for (label, stems), source in terms.items():
+        for abbreviation, spelled_out in (entry for stem in stems for entry in by_word.get(stem, ())):
+            if spelled_out.issubset(stems):
+                term = label, tuple(dict.fromkeys([*abbreviation, *(s for s in stems if s not in spelled_out)]))
+                found[term] = found.get(term, 0) | source
+    return {term: source for term, source in found.items() if term not in terms}
 
 
 def common_names(catalog: Catalog) -> dict[str, list[str]]:

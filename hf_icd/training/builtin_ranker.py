@@ -1,7 +1,7 @@
-"""Refit the built-in coder's shipped rankers: `python -m hf_icd.training.builtin_rankers`.
+"""Refit the built-in coder's shipped ranker: `python -m hf_icd.training.builtin_ranker`.
 
-They learn from CodiEsp's English train split, with the epoch and the threshold chosen on its dev split. They see
-only features that say how well a phrase matches, never a word or a code, so they hold no text of the corpus.
+It learns from CodiEsp's English train split, with the epoch and the threshold chosen on its dev split. It sees
+only features that say how well a phrase matches, never a word or a code, so it holds no text of the corpus.
 """
 
 import json
@@ -16,7 +16,7 @@ from hf_icd.runtime.codes import ICD10CM
 from hf_icd.runtime.evidence_terms import DefaultCodes
 from hf_icd.runtime.interface import Record
 from hf_icd.training.arguments import IcdTrainingArguments
-from hf_icd.training.builtin import RANKERS_FILE, SETTINGS_FILE, untrained_builtin
+from hf_icd.training.builtin import RANKER_FILE, SETTINGS_FILE, untrained_builtin
 from hf_icd.training.recipe_evidence import ARGUMENTS
 from hf_icd.training.trainer import IcdTrainer
 
@@ -36,8 +36,8 @@ def main() -> None:
     train, held_out = (final_records(split, model.catalog) for split in ("train", "validation"))
     with tempfile.TemporaryDirectory() as work:
         IcdTrainer(model, IcdTrainingArguments(work, **ARGUMENTS), train_dataset=train, eval_dataset=held_out).train()
-    save_file(model.state_dict(), RANKERS_FILE, metadata={"credit": codiesp.CREDIT})
-    settings = {name: getattr(model.config, name) for name in ("threshold", "hidden_size", "num_rankers", "features")}
+    save_file(model.state_dict(), RANKER_FILE, metadata={"credit": codiesp.CREDIT})
+    settings = {name: getattr(model.config, name) for name in ("threshold", "hidden_size", "features")}
     SETTINGS_FILE.write_text(json.dumps(settings, indent=1) + "\n", encoding="utf-8")
 
 
