@@ -124,7 +124,7 @@ def _check_options(
 def _first_chunk(chunks: Iterator[Chunk]) -> Chunk:
     first = next(chunks, None)
     if first is None:
-        raise IcdError("The input holds no notes: check it, or give --text.")
+        raise IcdError("The input holds no notes: give a table with a header and rows, text files, or --text.")
     if len(first.records) == 1 and isinstance(first.records[0], BadRecord):
         raise IcdError(str(first.records[0]))
     return first

@@ -86,7 +86,8 @@ def _other_labels(text: str) -> list[str]:
     for piece in re.split(r"[;|\r\n\t]" if re.search(r"[;|\r\n\t]", text) else ",", text):
         words = piece.split()
         labels += words if all(re.search(r"\d", word) for word in words) else [" ".join(words)]
-    return [label.strip("'\"") for label in labels if label.upper() not in _NOTHING]
+    labels = [label.strip("'\" ") for label in labels]
+    return [label for label in labels if label.upper() not in _NOTHING]
 
 
 def _tokens(text: str, systems: Sequence[str]) -> list[str]:

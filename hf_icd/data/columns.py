@@ -49,10 +49,12 @@ class Columns:
     encounter: str | None = None
     patient: str | None = None
 
-    def is_header(self, cells: list[str]) -> bool:
-        """Tell whether a row names the column of text."""
+    def is_header(self, cells: list[str]) -> int:
+        """Give 1 for a row that names the column of text, 2 if it names ids or codes as well, or else 0."""
         names = [squash(cell) for cell in cells if len(cell) <= max(_LONGEST_NAME, 2 * len(self.text or ""))]
-        return squash(self.text) in names if self.text else any(map(_TEXT.fullmatch, names))
+        if not (squash(self.text) in names if self.text else any(map(_TEXT.fullmatch, names))):
+            return 0
+        return 1 + any(is_id_name(name) or is_codes_name(name) for name in names)
 
 
 def squash(name: str) -> str:

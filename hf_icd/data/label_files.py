@@ -38,7 +38,10 @@ def read_labels(paths: Iterable[str | os.PathLike], reading: Reading) -> dict[st
             raise IcdError(f"There is no file {path}: check --labels.")
         with Source.from_path(path).open() as stream:
             source = Source.from_bytes(str(path), stream.read())
-        for note_id, label in _labels(source, reading):
+        rows = list(_labels(source, reading))
+        if not rows:
+            raise IcdError(f"{path} holds no labels: check --labels.")
+        for note_id, label in rows:
             labels.setdefault(note_id, []).append(label)
     return labels
 

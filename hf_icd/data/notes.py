@@ -118,15 +118,15 @@ class CodedNotes:
         self._labelled |= apply_labels(notes, self.labels)
         name = ", ".join(map(input_name, inputs)) or "The data"
         if not notes:
-            raise IcdError(f"{name} holds no notes: check the file.")
+            raise IcdError(f"{name} holds no notes: a table needs a header, and rows below it.")
         for note in notes:
             note.codes = list(dict.fromkeys(note.codes))
             note.evidence = list({repr(mention): mention for mention in note.evidence}.values())
             if not note.text.strip():
                 self.reading.notices.add(note.place, "The note is empty.")
         if self.needs_codes and not any(note.codes for note in notes):
-            fix = "check that the ids in --labels are the notes'" if self.labels else "give --labels for text files"
-            raise IcdError(f"{name} holds no {' or '.join(self.reading.systems)} codes: {fix}, and check --task.")
+            fix = "check that the ids in --labels are the notes'" if self.labels else "add them, or give --labels"
+            raise IcdError(f"{name} holds no {' or '.join(self.reading.systems)} codes: {fix}; or check --task.")
         return notes
 
     def finish(self) -> None:

@@ -7,8 +7,10 @@ from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
 
+from hf_icd.data.note import Notices
+
 HEADER_ROWS = 50  # How far down a header may be.
-IsHeader = Callable[[list[str]], bool]
+IsHeader = Callable[[list[str]], int]  # False for a row that is no header; the higher, the likelier.
 
 
 @dataclass
@@ -45,22 +47,20 @@ def cell_text(value: Any) -> str:
 
 
 def find_header(lines: Sequence[Line], is_header: IsHeader) -> int | None:
-    """Give the header's index. A title such as "Notes" can pass for one, so a wider header below it wins."""
-    found = None
+    """Give the header's index. A title such as "Notes" can pass for one, so a likelier row below it wins."""
+    merits = {}
     for index, line in enumerate(lines):
         names = [cell_text(cell) for cell in line.cells]
-        if is_header(names):
-            if sum(map(bool, names)) > 1:
-                return index
-            found = index if found is None else found
-    return found
+        if likelihood := is_header(names):
+            merits[index] = (likelihood, sum(map(bool, names)) > 1)
+    return max(merits, key=merits.__getitem__, default=None)
 
 
 def filled(lines: Iterable[Line]) -> Iterator[Line]:
     return (line for line in lines if line.fault or any(cell_text(cell).strip("\x1a") for cell in line.cells))
 
 
-def name_rows(lines: Iterable[Line], is_header: IsHeader | None, name: str) -> Iterator[Row]:
+def name_rows(lines: Iterable[Line], is_header: IsHeader | None, name: str, notices: Notices) -> Iterator[Row]:
     """Name the cells after the header, or else after the first row. With no `is_header` they are "1", "2" and so on."""
     lines = filled(lines)
     if is_header is None:
@@ -74,6 +74,9 @@ def name_rows(lines: Iterable[Line], is_header: IsHeader | None, name: str) -> I
     header = [cell_text(cell) for cell in top[index].cells]
     names = _distinct(header)
     width = max((number for number, cell in enumerate(header, 1) if cell), default=0)
+    for line in top[:index]:
+        if sum(bool(cell_text(cell)) for cell in line.cells) >= max(width, 2):
+            notices.add(f"{name}, row {line.number}", f"Not read: it is above the header, row {top[index].number}.")
     for line in chain(top[index + 1 :], lines):
         if width > 1 and list(map(cell_text, line.cells)) == header:
             continue  # Exports that were joined, or printed in pages, repeat it.

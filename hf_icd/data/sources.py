@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import lzma
 import os
 import sys
 import zipfile
@@ -18,7 +19,7 @@ from hf_icd.runtime.errors import IcdError
 HEAD_BYTES = 65_536
 _PLAUSIBLE_BYTES = 100_000_000  # Any archive may unpack to this much,
 _PLAUSIBLE_RATIO = 100  # and to more if it grows no more than this. Notes grow 3 to 10 times.
-_DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
+_DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError, lzma.LZMAError)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +62,9 @@ class Source:
         except _DAMAGE:
             raise FileFault(self.name, "The archive is damaged: copy it again, or unpack it.") from None
         except OSError as error:
-            raise FileFault(self.name, f"It can't be read ({error.strerror}): check the file.") from None
+            raise FileFault(
+                self.name, f"It can't be read ({error.strerror or type(error).__name__}): check the file."
+            ) from None
 
     @contextmanager
     def open_seekable(self) -> Iterator[IO[bytes]]:
@@ -123,6 +126,8 @@ def open_zip(source: Source) -> Iterator[zipfile.ZipFile]:
         members = archive.infolist()
         if any(member.flag_bits & 1 for member in members):
             raise FileFault(source.name, "The archive is encrypted: unpack it first.")
+        if any(member.header_offset < 0 for member in members):
+            raise zipfile.BadZipFile
         check_growth(source.name, stream.seek(0, os.SEEK_END), sum(member.file_size for member in members))
         yield archive
 

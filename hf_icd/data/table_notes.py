@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
-from numbers import Integral, Number
+from numbers import Number
 from typing import Any
 
 from hf_icd.data.code_cells import find_codes
@@ -69,13 +69,13 @@ def table_notes(rows: Iterable[Row], table: str, reading: Reading) -> Iterator[N
             names |= dict.fromkeys(row.cells)
             layout = _find_layout(list(names), [*sample, row], table, reading)
         if layout is None:
-            yield BadRecord(_shown_id(row.cells.get("id")), row.place, row.fault or "")
+            yield BadRecord(_shown(row, "id"), row.place, row.fault or "")
         elif row.fault or any(map(cell_text, row.cells.values())):
             try:
                 yield _note(row, layout, reading)
             except IcdError as error:
-                note_id, encounter = (_shown_id(row.cells.get(name or "")) for name in (layout.id, layout.encounter))
-                yield BadRecord(None if row.short else note_id, row.place, str(error), encounter)
+                note_id, encounter = (_shown(row, name) for name in (layout.id, layout.encounter))
+                yield BadRecord(note_id, row.place, str(error), encounter)
 
 
 def check_text(text: str) -> str:
@@ -178,21 +178,20 @@ def _key(row: Row, column: str | None) -> str | None:
     return key
 
 
-def _shown_id(cell: Any) -> str | None:
-    """In a malformed row, what stands in the id's place may be a piece of a note."""
-    text = cell_text(cell)
-    return text if 0 < len(text) <= 64 and len(text.split()) <= 1 + bool(re.search(r"\d$", text)) else None
+def _shown(row: Row, column: str | None) -> str | None:
+    """Give a key for a message. In a malformed row, what stands in its place may be a piece of a note."""
+    text = cell_text(row.cells.get(column or ""))
+    is_key = re.fullmatch(r"\S*\d\S*", text) if row.short else (not row.fault or len(text.split()) == 1)
+    return text if is_key and 0 < len(text) <= 128 else None
 
 
 def _mentions(item: Any, note: Note, reading: Reading) -> list[Mention]:
     try:
-        code, spans = item["code"], [Span(start=span["start"], end=span["end"]) for span in item["spans"]]
-    except (KeyError, TypeError, IndexError):
-        raise IcdError('Write its evidence as [{"code": ..., "spans": [{"start": ..., "end": ...}]}].') from None
-    for start, end in (span.values() for span in spans):
-        if not (
-            isinstance(start, Integral) and isinstance(end, Integral) and 0 <= int(start) < int(end) <= len(note.text)
-        ):
-            raise IcdError(f"A span of its evidence is not within its {len(note.text):,} characters: fix the offsets.")
+        code = item["code"]
+        spans = [Span(start=int(cell_text(span["start"])), end=int(cell_text(span["end"]))) for span in item["spans"]]
+    except (KeyError, TypeError, IndexError, ValueError):
+        raise IcdError('Write its evidence as [{"code": "I10", "spans": [{"start": 0, "end": 12}]}].') from None
+    if not all(0 <= span["start"] < span["end"] <= len(note.text) for span in spans):
+        raise IcdError(f"A span of its evidence is not within its {len(note.text):,} characters: fix the offsets.")
     labels = reading.codes([code], note.place, spelled=True) if spans else []
     return [{"code": label, "spans": spans} for label in labels]

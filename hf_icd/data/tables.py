@@ -37,7 +37,7 @@ def read_table(source: Source, is_header: IsHeader | None, notices: Notices | No
         else:
             delimiter = find_delimiter(text, source.suffix, is_header)
             lines = whole_lines(decode(source, own), source.name)
-            yield from name_rows(split_lines(lines, delimiter, source.name), is_header, source.name)
+            yield from name_rows(split_lines(lines, delimiter, source.name, text), is_header, source.name, own)
     if notices is None:
         own.warn()
 

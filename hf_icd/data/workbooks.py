@@ -25,7 +25,7 @@ def workbook_rows(source: Source, is_header: IsHeader | None, notices: Notices) 
                 book = load_workbook(archive.fp, read_only=True, data_only=True, keep_links=False)
             sheet = _choose_sheet(book, source.name, is_header)
             if sheet is not None:
-                yield from name_rows(_lines(sheet, source.name, notices), is_header, source.name)
+                yield from name_rows(_lines(sheet, source.name, notices), is_header, source.name, notices)
         except IcdError:
             raise
         except (KeyError, IndexError, TypeError, ValueError, ParseError, SyntaxError, OSError):
