@@ -17,7 +17,7 @@ _LANGUAGES = {"en": "English", "es": "Spanish"}
 _EXAMPLES = {"en": "Admitted with pneumonia and hypertension.", "es": "Ingresa por neumonía. Consta hipertensión."}
 _METRICS = {"map": "MAP", "precision": "Precision", "recall": "Recall", "f1": "F1", "x_f1": "Evidence F1"}
 _TASKS = [task for task, systems in TASK_SYSTEMS.items() if len(systems) == 1]
-_NOT_SETTINGS = ("format_version", "pad_token_id", "threshold")
+_NOT_SETTINGS = ("format_version", "pad_token_id", "threshold", "use_cache")
 
 
 @dataclass

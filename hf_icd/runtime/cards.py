@@ -114,12 +114,12 @@ def merge_cards(new_text: str | None, old_text: str | None, loaded_text: str | N
         message = f"You edited a part of {CARD_FILE} that was now generated anew. Your text is kept: check its facts."
         warnings.warn(message, IcdWarning, stacklevel=2)
 
-    metadata = {_key(part): part for part in old.metadata if _checksum(part) not in outdated}
+    metadata = {_key(part): "" if _checksum(part) in outdated else part for part in old.metadata}
     for part in new.metadata:
-        if _checksum(part) not in removed and (_key(part) not in metadata or _checksum(part) in new_edits):
+        if _checksum(part) not in removed and (not metadata.get(_key(part)) or _checksum(part) in new_edits):
             metadata[_key(part)] = part
     paragraphs = _interleave(old.paragraphs, new.paragraphs, outdated, removed | in_old)
-    return str(_Card(list(metadata.values()), list(paragraphs), new.generated, new_edits))
+    return str(_Card([*filter(None, metadata.values())], list(paragraphs), new.generated, new_edits))
 
 
 def _interleave(old: list[str], new: list[str], skip_old: set[str], skip_new: set[str]) -> Iterator[str]:

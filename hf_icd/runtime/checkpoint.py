@@ -2,6 +2,8 @@
 
 import json
 import re
+import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +41,8 @@ def move_into(staging: Path, folder: Path) -> None:
     new = sorted(staging.iterdir(), key=lambda path: path.name == CONFIG_NAME)
     outdated = recorded_files(read_text(folder / CONFIG_NAME)) - {path.name for path in new}
     for path in new:
+        with suppress(OSError):  # safetensors lets only the owner read its files. Some file systems have no modes.
+            shutil.copymode(staging / CONFIG_NAME, path)
         path.replace(folder / path.name)
     for name in outdated:
         (folder / name).unlink(missing_ok=True)

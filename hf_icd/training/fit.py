@@ -5,7 +5,6 @@ import json
 import logging
 import os
 import shutil
-from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -22,7 +21,7 @@ from hf_icd.training.arguments import IcdTrainingArguments
 from hf_icd.training.evaluation import measure
 from hf_icd.training.recipe import ModelOptions
 from hf_icd.training.registry import RECIPES
-from hf_icd.training.trainer import IcdTrainer
+from hf_icd.training.trainer import IcdTrainer, count_labels
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +41,6 @@ def fit(
     plan = RECIPES[options.model](corpus, options, base)
     model = plan.model
     model.catalog, model.config.trained_as = corpus.catalog, options.model
-    model.config.label_counts = dict(Counter(code for record in corpus.train for code in set(record["codes"])))
     settings = plan.arguments | {"seed": options.seed} | ({"num_train_epochs": epochs} if epochs else {})
     work = output / f"{_WORK_PREFIX}{_fingerprint(corpus, options, settings, model)}"
     arguments = IcdTrainingArguments(str(work), disable_tqdm=False, **settings)
@@ -54,6 +52,7 @@ def fit(
     trainer.accelerator.wait_for_everyone()
 
     if trainer.is_world_process_zero():
+        model.config.label_counts = count_labels(corpus.train)  # Without the notes that the recipe made up.
         metrics = measure(model, corpus.held_out)
         if plan.finish is not None:
             plan.finish(model)

@@ -9,7 +9,7 @@ from transformers import Trainer
 from transformers.trainer_utils import HubStrategy
 
 from hf_icd.export.files import open_output
-from hf_icd.export.model_card import TrainingRun, attach_card
+from hf_icd.export.model_card import attach_card
 from hf_icd.runtime.cards import CARD_FILE, as_list, merge_cards, with_metadata
 from hf_icd.runtime.checkpoint import read_text
 from hf_icd.runtime.errors import IcdError, IcdWarning
@@ -96,7 +96,7 @@ class HubTrainer(Trainer):
 
     def _complete_card(self, metadata: dict[str, Any]) -> None:
         if self.model.card is None:
-            attach_card(self.model, TrainingRun.of(self.model))
+            attach_card(self.model, None)
         given = {name: value for name, value in metadata.items() if value is not None}
         if unknown := [name for name in given if name not in _CARD_KEYS]:
             message = f"The card has no place for {', '.join(unknown)}: it takes {', '.join(_CARD_KEYS)}."

@@ -1,5 +1,6 @@
 """The `Trainer` for every kind of model."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -66,6 +67,7 @@ class IcdTrainer(HubTrainer):
         self.loss_is_scaled_for_ga = False  # Our losses are means, so accumulated batches must be averaged.
         self._held_out_notes = self._encode(held_out)
         self._has_own_card = False  # A card that came with the model speaks of another training.
+        self._label_counts = count_labels(train)
         self._is_codiesp = getattr(getattr(train_dataset, "info", None), "description", None) == codiesp.CREDIT
         for callback in (PrinterCallback, ProgressCallback):
             self.remove_callback(callback)
@@ -84,6 +86,7 @@ class IcdTrainer(HubTrainer):
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
         """Train, or go on from `resume_from_checkpoint`, and tune the threshold of the model that is kept."""
+        self.model.config.label_counts = self._label_counts
         self._describe()
         result = super().train(*args, **kwargs)
         if self.eval_dataset:
@@ -155,6 +158,11 @@ class IcdTrainer(HubTrainer):
             return super()._get_train_sampler(examples)
         batch_size = self.args.train_batch_size * self.args.world_size
         return LengthBucketSampler([len(example) for example in examples], batch_size, self.args.seed)
+
+
+def count_labels(records: Sequence[Record]) -> dict[str, int]:
+    """Give each code's number of notes."""
+    return dict(Counter(code for record in records for code in set(record["codes"])))
 
 
 def _no_collator(examples: Any) -> Any:

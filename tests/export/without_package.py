@@ -1,0 +1,46 @@
+"""What someone without `hf_icd` does with a model. `test_remote_code.py` runs this where little is installed."""
+
+import contextlib
+import importlib.util
+import io
+import json
+import re
+import sys
+from pathlib import Path
+
+from huggingface_hub import hf_hub_download
+from transformers import AutoModel, pipeline
+
+
+def answers(coder, note):
+    return [coder(note), *(coder(note, top_k=9, heuristic=f"H{number}") for number in range(1, 8))]
+
+
+def run_snippet(card):
+    (snippet,) = re.findall(r"```python\n(.*?)```", card.read_text(encoding="utf-8"), re.DOTALL)
+    names = {}
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        exec(snippet, names)
+    return names["coder"], [line.split()[0] for line in output.getvalue().splitlines()]
+
+
+def use(name, folder, note):
+    with contextlib.chdir(folder):
+        coder, printed = run_snippet(Path("README.md"))
+    coder.save_pretrained(f"saved/{name}")
+    from_hub, printed_from_hub = run_snippet(Path(hf_hub_download(f"ana/{name}", "README.md")))
+    from_hub.push_to_hub(f"ana/{name}-again")
+    again = pipeline("icd-coding", model=f"saved/{name}", trust_remote_code=True)
+    snippets = [printed, printed_from_hub]
+    result = {"answers": [answers(each, note) for each in (coder, from_hub, again)], "snippets": snippets}
+    if hasattr(coder.model, "labels"):
+        relabelled = AutoModel.from_pretrained(folder, trust_remote_code=True, id2label={0: "K35.80", 1: "I10"})
+        result["relabelled"] = type(coder)(relabelled)(note, top_k=2)
+    return result
+
+
+if __name__ == "__main__":
+    note, folders = json.loads(sys.argv[1])
+    results = {name: use(name, folder, note) for name, folder in folders.items()}
+    results["importable"] = [name for name in ("hf_icd", "datasets", "accelerate") if importlib.util.find_spec(name)]
+    Path("results.json").write_text(json.dumps(results))
