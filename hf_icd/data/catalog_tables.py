@@ -17,6 +17,7 @@ _CODE = re.compile(
     r"(icd|cie|dx|diagnosis|procedure)?(10)?(cm|pcs|es)?(code|codigo|cod|label)|(icd|cie)(10)?(cm|pcs|es)?"
 )
 _DESCRIPTION = re.compile(r"(long|short)?(desc(ription|ripcion)?|name|nombre|title|titulo|display|literal)")
+_CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x1f\x7f]")  # Descriptions are printed in terminals.
 _TERM = re.compile(r"(term|termino|synonym|sinonimo|phrase|frase|text|texto|abbreviation|abreviatura)s?|alias(es)?")
 
 
@@ -60,4 +61,4 @@ def _roles(header: Sequence[str]) -> list[list[str]] | None:
 
 def _texts(cells: list[object]) -> list[str]:
     values = [value for cell in cells for value in (cell if isinstance(cell, list) else [cell]) if value is not None]
-    return [text for value in values if (text := " ".join(str(value).split()))]
+    return [text for value in values if (text := " ".join(_CONTROLS.sub(" ", str(value)).split()))]

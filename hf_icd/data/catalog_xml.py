@@ -39,6 +39,7 @@ def read_xml(content: bytes, name: str) -> Catalog:
         for section in root.iterfind("chapter/section"):
             for category in section.iterfind("diag"):
                 _read_code(category, catalog, {})
+                _drop_barred_encounters(category, catalog.descriptions[ICD10CM])
         return catalog
     if root.tag == "ICD10CM.index":
         return Catalog(edition=edition, terms={ICD10CM: _read_index(root)})
@@ -59,14 +60,15 @@ def _read_code(node: Element, catalog: Catalog, extensions: dict[str, str]) -> N
         _read_code(child, catalog, own or extensions)
     if not children:
         for character, meaning in (own or extensions).items():
-            if not _ends_in_death(label, character):
-                code = label.replace(".", "").ljust(6, "X") + character
-                descriptions[to_label(code, ICD10CM)] = f"{description}, {meaning}"
+            code = label.replace(".", "").ljust(6, "X") + character
+            descriptions[to_label(code, ICD10CM)] = f"{description}, {meaning}"
 
 
-def _ends_in_death(label: str, character: str) -> bool:
-    """A note under S06, in prose, bars later encounters for the head injuries that end in death."""
-    return label.startswith("S06") and label[6:] in ("7", "8") and character != "A"
+def _drop_barred_encounters(category: Element, descriptions: dict[str, str]) -> None:
+    """Later editions say in prose that a head injury that ends in death has no later encounter."""
+    if category.findtext("name") == "S06" and "do not apply" in "".join(category.itertext()):
+        for label in [label for label in descriptions if re.fullmatch(r"S06\...[78][DS]", label)]:
+            del descriptions[label]
 
 
 def _notes(node: Element, kind: str) -> list[str]:

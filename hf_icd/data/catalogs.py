@@ -38,7 +38,8 @@ def read_catalog(
     >>> read_catalog(["icd10cm_2017_xml.zip", "our_terms.csv"]).describe("I10", "icd10cm")  # doctest: +SKIP
     'Essential (primary) hypertension'
     """
-    native, foreign = [], []
+    native: list[Catalog] = []
+    foreign: list[Catalog] = []
     for path in map(Path, paths):
         parts = [_read_file(name, content, language, systems) for name, content in _files(path)]
         parts = [(_only(part, systems), written_in) for part, written_in in parts]

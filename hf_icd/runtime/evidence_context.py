@@ -145,7 +145,7 @@ def _denied(sentence: list[Token], kinds: list[str], lists: Language) -> list[in
     "Denies" governs a whole list. "No" governs its first item, and the rest if the list ends in "or" or is long.
     But after "no allergies, diabetes, asthma" the patient has both.
     """
-    found = []
+    found: list[int] = []
     for cue, kind in enumerate(kinds):
         if kind == "prefix":
             found += range(cue + 1, min(cue + 2, len(sentence)))
@@ -185,7 +185,7 @@ def _excluded(sentence: list[Token], kinds: list[str], lists: Language) -> list[
         if kind == "exclusion" or (is_closing and sentence[cue].folded in lists.cues.get("answer", ())):
             item, end = _before(sentence, kinds, lists, cue)
             found += item
-            is_plural = sentence[cue - 1].folded in ("were", "are", "fueron")
+            is_plural = any(token.folded in ("were", "are", "fueron") for token in sentence[max(cue - 2, 0) : cue])
             if item and is_plural and end >= 0 and kinds[end] in ("and", "or"):
                 found += _before(sentence, kinds, lists, end)[0]
     return found

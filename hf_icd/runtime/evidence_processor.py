@@ -147,7 +147,7 @@ class EvidenceProcessor(IcdProcessor):
             names, arrays = json.loads(gzip.decompress(words_file.read_bytes())), load_file(arrays_file)
         except (OSError, EOFError, ValueError, SafetensorError):
             raise IcdError(f"This model's {WORDS_FILE} or {ARRAYS_FILE} is damaged: copy it again.") from None
-        lexicon = Lexicon(**names, **{column.name: arrays[column.name] for column in fields(Lexicon)[2:]})
+        lexicon = Lexicon(names["words"], names["labels"], *(arrays[column.name] for column in fields(Lexicon)[2:]))
         links = sparse.csr_matrix(
             (arrays["link_likeness"], arrays["link_words"], arrays["link_rows"]), shape=(len(lexicon.words),) * 2
         )

@@ -6,6 +6,7 @@ from torch.nn import functional
 
 GROUPS = 5  # The code, its parent, its category, its chapter and the sentence.
 PLACES = 3  # The anchor, the first word and the last.
+_PER_GOLD = 80  # About how many candidates there are for each gold code.
 _MESSAGE = 12  # The numbers that a candidate tells the others of its code, its category and its anchor.
 
 
@@ -58,7 +59,7 @@ def _hearsay(messages: Tensor, belief: Tensor, groups: Tensor) -> Tensor:
 
 
 def ranker_loss(logits: Tensor, codes: Tensor, targets: Tensor) -> Tensor:
-    """Sum three losses, as a mean over the gold codes that have a candidate.
+    """Sum three losses. They are scaled by the candidates: by the gold codes, the scores would come out too low.
 
     A code's score is its best candidate's. The first logits learn where the evidence is, and the span logits which of
     a gold code's candidates has the right span.
@@ -72,4 +73,4 @@ def ranker_loss(logits: Tensor, codes: Tensor, targets: Tensor) -> Tensor:
     has_span = group_sum(is_span, codes) > 0
     chosen = group_sum(weights * is_span, codes)[has_span] / group_sum(weights, codes)[has_span]
     by_span = -(chosen + 1e-6).log().sum()
-    return (by_code + 0.3 * by_candidate + 0.3 * by_span) / gold.sum().clamp(min=1)
+    return (by_code + 0.3 * by_candidate + 0.3 * by_span) * _PER_GOLD / max(len(codes), _PER_GOLD)

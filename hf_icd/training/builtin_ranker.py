@@ -1,6 +1,6 @@
 """Refit the built-in coder's shipped ranker: `python -m hf_icd.training.builtin_ranker`.
 
-It learns from CodiEsp's English train split, with the epoch and the threshold chosen on its dev split. It sees
+It learns from CodiEsp's English train split, with the threshold chosen on its dev split. It sees
 only features that say how well a phrase matches, never a word or a code, so it holds no text of the corpus.
 """
 

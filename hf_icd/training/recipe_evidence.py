@@ -18,11 +18,13 @@ from hf_icd.training.recipe import ModelOptions, Plan, shared_settings
 
 logger = logging.getLogger(__name__)
 
-ARGUMENTS = {
+ARGUMENTS: dict[str, Any] = {
     "learning_rate": 8e-3,
-    "weight_decay": 0.1,
+    "weight_decay": 0.3,
+    "max_grad_norm": 5.0,
     "warmup_steps": 0.05,
-    "num_train_epochs": 5,
+    "num_train_epochs": 8,
+    "load_best_model_at_end": False,  # MAP is flat long before the last epoch, whose scores are the best calibrated.
     "per_device_train_batch_size": 4,
 }
 _FEW_NOTES = 200  # Too few to train a ranker from nothing, so it starts from the built-in coder's.

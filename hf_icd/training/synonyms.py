@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hf_icd.runtime.catalog import Catalog
 from hf_icd.runtime.codes import ICD10CM
-from hf_icd.runtime.evidence_terms import Term
+from hf_icd.runtime.evidence_terms import Source, Term
 from hf_icd.runtime.evidence_text import stems_of
 
 RESOURCES = Path(__file__).parent / "resources"
@@ -24,12 +24,13 @@ def abbreviated(terms: Mapping[Term, int], language: str | None) -> dict[Term, i
     for short, phrase in listed.items():
         words = stems_of(phrase, language)
         by_word[max(words, key=len)].append((stems_of(short, language), set(words)))
+    common = {label for (label, _), source in terms.items() if source & Source.COMMON.value}
     found: dict[Term, int] = {}
     for (label, stems), source in terms.items():
         for abbreviation, spelled_out in (entry for stem in stems for entry in by_word.get(stem, ())):
             if spelled_out.issubset(stems):
                 term = label, tuple(dict.fromkeys([*abbreviation, *(s for s in stems if s not in spelled_out)]))
-                found[term] = found.get(term, 0) | source
+                found[term] = found.get(term, 0) | source | Source.COMMON.value * (label in common)
     return {term: source for term, source in found.items() if term not in terms}
 
 

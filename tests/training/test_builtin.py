@@ -1,0 +1,95 @@
+"""The coder that works before anything is trained."""
+
+import pytest
+
+import hf_icd
+from hf_icd.data.catalogs import builtin_catalog
+from hf_icd.runtime.evidence_terms import DefaultCodes
+from hf_icd.training import builtin
+from hf_icd.training.synonyms import RESOURCES
+
+
+@pytest.fixture(scope="module")
+def coder():
+    return hf_icd.load_coder()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Diabetes. Denies hypertension, psychosis and glaucoma.", {"E11.9"}),
+        ("No fever or cough.", set()),
+        ("No fever but a cough.", {"R05.9"}),
+        ("Pneumonia was ruled out.", set()),
+        ("Pneumonia cannot be ruled out.", {"J18.9"}),
+        ("Non-Hodgkin lymphoma.", {"C85.90"}),
+        ("Known HTN and COPD.", {"I10", "J44.9"}),
+        ("Acute appendicitis.", {"K35.80"}),
+        ("Migraine.", {"G43.909"}),
+        ("The meeting is at noon.", set()),
+    ],
+)
+def test_it_reads_like_a_coder(coder, text, expected):
+    assert {code["label"] for code in coder(text)} == expected
+
+
+def test_a_relatives_disease_suggests_only_a_family_history(coder):
+    assert coder("Her mother had breast cancer.", top_k=1)[0]["label"] == "Z80.3"
+    assert {code["label"] for code in coder("Her mother had breast cancer.")} <= {"Z80.3"}
+
+
+def test_every_code_is_final(coder):
+    labels = coder.model.processor.lexicon.labels
+    assert len(labels) > 20_000
+    assert [label for label in labels if not coder.model.catalog.billable(label, "icd10cm")] == []
+
+
+def test_a_denied_finding_stays_below_any_threshold_unless_negation_is_learned(coder, monkeypatch):
+    monkeypatch.setattr(coder.model.config, "threshold", 0.02)
+    assert "R50.9" not in {code["label"] for code in coder("No fever.")}
+    monkeypatch.setattr(coder.model.config, "negation", "learned")
+    assert coder("No fever.")[0]["label"] == "R50.9"
+    monkeypatch.setattr(coder.model.config, "negation", "off")
+    with pytest.raises(hf_icd.IcdError, match="choose from exclude, learned"):
+        coder("No fever.")
+
+
+def test_evidence_is_the_mention_that_is_not_denied(coder):
+    text = "No fever on Monday. On Friday she had a fever."
+    (code,) = coder(text)
+    assert [evidence["start"] for evidence in code["evidence"]] == [text.rindex("fever")]
+
+
+@pytest.mark.parametrize(
+    ("category", "final"), [("E11", "E11.9"), ("J45", "J45.909"), ("I48", "I48.91"), ("W19", "W19.XXXA")]
+)
+def test_default_codes(category, final):
+    assert DefaultCodes(builtin_catalog(), "icd10cm", "en").of(category) == final
+
+
+def test_the_common_conditions_are_codes_of_the_catalogue():
+    lines = (RESOURCES / "phrases_en.tsv").read_text().splitlines()[1:]
+    assert [line for line in lines if builtin_catalog().billable(line.split("\t")[0], "icd10cm") is None] == []
+
+
+def test_it_is_built_once_and_again_if_damaged(coder, monkeypatch, tmp_path):
+    builds = []
+    monkeypatch.setattr(builtin, "_build", lambda: builds.append(1) or coder.model)
+    monkeypatch.setenv("HF_ICD_CACHE", str(tmp_path))
+    for name in ("old", "older"):
+        (tmp_path / "builtin" / name).mkdir(parents=True)
+    builtin.builtin_model()
+    assert hf_icd.load_coder()("Gout.") == coder("Gout.") != []
+    assert (len(builds), len(list((tmp_path / "builtin").glob("*/")))) == (1, 2)
+    next(tmp_path.rglob("evidence_arrays.safetensors")).write_bytes(b"cut")
+    builtin.builtin_model()
+    assert len(builds) == 2
+
+
+def test_it_works_without_a_cache(coder, monkeypatch, tmp_path, caplog):
+    (tmp_path / "file").touch()
+    monkeypatch.setattr(builtin, "_build", lambda: coder.model)
+    monkeypatch.setattr(builtin.logger, "handlers", [caplog.handler])
+    monkeypatch.setenv("HF_ICD_CACHE", str(tmp_path / "file"))
+    assert builtin.builtin_model() is coder.model
+    assert "HF_ICD_CACHE" in caplog.text

@@ -1,0 +1,33 @@
+"""The least that the evidence coder must reach on CodiEsp's dev split."""
+
+import pytest
+
+import hf_icd
+from hf_icd.data.catalogs import read_catalog
+from hf_icd.data.corpus import codiesp_corpus
+from hf_icd.training.evaluation import measure
+from hf_icd.training.fit import fit
+from hf_icd.training.recipe import ModelOptions
+
+SPANISH = {"diagnosis_map": 0.67, "diagnosis_f1": 0.70, "procedure_map": 0.51, "procedure_f1": 0.55, "x_f1": 0.61}
+
+
+def test_spanish(real_corpus, tmp_path):
+    metrics = hf_icd.evaluate(hf_icd.train("codiesp", tmp_path, task="all"))
+    assert {name: metrics[name] for name, floor in SPANISH.items() if metrics[name] < floor} == {}
+    codes = hf_icd.load_coder(tmp_path)("Diabetes. Niega hipertensión, psicosis y glaucoma")
+    assert [code["label"] for code in codes] == ["E11.9"]
+
+
+def test_english_with_the_index_from_document_labels(real_corpus, tmp_path):
+    """A tenth of the training notes is enough for the floor, and much quicker."""
+    if not (index := real_corpus / "icd10cm_2017_xml.zip").exists():
+        pytest.skip(f"needs {index.name} in HF_ICD_DATA_DIR")
+    corpus = codiesp_corpus("diagnosis", "en")
+    dev, corpus.train, corpus.held_out = corpus.held_out, corpus.train[:50], corpus.train[50:60]
+    corpus.catalog = read_catalog([index])
+    assert measure(fit(corpus, ModelOptions("evidence"), tmp_path), dev)["map"] >= 0.42
+
+
+def test_built_in(real_corpus):
+    assert hf_icd.evaluate()["map"] >= 0.33
