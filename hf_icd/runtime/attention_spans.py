@@ -21,7 +21,7 @@ def span_around_peak(weights: np.ndarray, offsets: np.ndarray, text: str) -> Spa
             if not 0 <= position < len(weights) or abs(position - end) > 2:  # One weak word ("of") may be bridged.
                 break
             left, right = sorted((position, position - step))
-            if _BREAKS.intersection(text[offsets[left, 1] : offsets[right, 0]]):
+            if _BREAKS.intersection(text[offsets[left, 0] : offsets[right, 1]]):
                 break
             if weights[position] >= _NEIGHBOUR_SHARE * weights[peak]:
                 end = position
@@ -31,6 +31,8 @@ def span_around_peak(weights: np.ndarray, offsets: np.ndarray, text: str) -> Spa
 
 def _whole_words(start: int, end: int, text: str) -> Span:
     """A token may be part of a word, and its offsets leave out a final combining accent."""
+    while start < end - 1 and text[start].isspace():  # Some tokenizers count the space before a word.
+        start += 1
     first, last = max(start - 30, 0), min(end + 30, len(text))
     while start > first and _continues_word(text[start - 1]):
         start -= 1

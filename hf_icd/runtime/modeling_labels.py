@@ -195,6 +195,8 @@ class FixedLabelModel(IcdPreTrainedModel):
 
 def _relabelled(config: FixedLabelConfig, id2label: dict[Any, str]) -> FixedLabelConfig:
     config = copy.deepcopy(config)
+    for outdated in ("training_run", "label_counts"):
+        vars(config).pop(outdated, None)
     config.id2label = {int(index): label for index, label in id2label.items()}
     config.label2id = {label: index for index, label in config.id2label.items()}
     return config

@@ -1,5 +1,7 @@
 """The processor of models that read a sequence of tokens and score a fixed label set."""
 
+import shutil
+import tempfile
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
@@ -37,7 +39,8 @@ class TokenProcessor(IcdProcessor):
         self.config = config
 
     def encode(self, text: str) -> Tokens:
-        encoding = self.tokenizer(without_surrogates(text), add_special_tokens=False, verbose=False).encodings[0]
+        readable = without_surrogates(text) if any(map(str.isalpha, text)) else ""
+        encoding = self.tokenizer(readable, add_special_tokens=False, verbose=False).encodings[0]
         limit = self.config.max_tokens
         if limit and len(encoding) > limit:
             message = f"This model reads a note's first {limit:,} tokens, as the paper does, and a longer one was cut."
@@ -90,4 +93,7 @@ class TokenProcessor(IcdProcessor):
         tokenizer, settings = fetch("tokenizer.json"), fetch("tokenizer_config.json")
         if tokenizer is None or settings is None:
             return None
-        return cls(PreTrainedTokenizerFast.from_pretrained(tokenizer.parent), config)
+        with tempfile.TemporaryDirectory() as folder:  # The files may have been stored under other names.
+            shutil.copyfile(tokenizer, Path(folder, "tokenizer.json"))
+            shutil.copyfile(settings, Path(folder, "tokenizer_config.json"))
+            return cls(PreTrainedTokenizerFast.from_pretrained(folder), config)

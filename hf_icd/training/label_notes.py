@@ -3,7 +3,7 @@
 import random
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any
 
 import torch
@@ -15,6 +15,8 @@ from hf_icd.runtime.interface import Record
 from hf_icd.runtime.modeling_labels import FixedLabelModel
 from hf_icd.training.weak_evidence import with_weak_evidence
 
+SUPERVISED_CONFIG = {"evidence_weight": 2.0, "tie_attention": True, "initial_bias": -6.0, "hard_labels": 96}
+_SMALLEST_WINDOW = 256
 _ASIDE = re.compile(r"\s*(\([^)]*\)|\[[^\]]*\])")
 _NAMES_PER_NOTE = 20
 
@@ -52,6 +54,11 @@ def name_notes(corpus: Corpus, labels: Sequence[str], seed: int, description_rep
         note["codes"] = list(dict.fromkeys(mention["code"] for mention in note["evidence"]))
         notes.append(note)
     return notes
+
+
+def window_for(examples: Sequence[Sized]) -> int:
+    """Give the `window_tokens` that holds any training note whole."""
+    return max(_SMALLEST_WINDOW, *map(len, examples))
 
 
 @torch.no_grad()

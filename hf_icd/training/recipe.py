@@ -18,6 +18,7 @@ class ModelOptions:
     hierarchical: bool = False
     hierarchy_weight: float | None = None
     seed: int = 0
+    encoder: str | None = None
 
 
 @dataclass

@@ -11,11 +11,13 @@ from hf_icd.runtime.modeling_conv import CamlForIcdCoding, ConvForIcdCoding, Mvc
 from hf_icd.runtime.tokenization import build_tokenizer
 from hf_icd.training.arguments import has_bfloat16
 from hf_icd.training.label_notes import (
+    SUPERVISED_CONFIG,
     aim_at_mentions,
     descriptions,
     labels_by_frequency,
     name_notes,
     supervised_notes,
+    window_for,
 )
 from hf_icd.training.recipe import ModelOptions, Plan, shared_settings
 from hf_icd.training.vocabulary import continuations, document_frequencies, entries, frequent_words, subword_table
@@ -31,27 +33,18 @@ KINDS: dict[str, tuple[type[ConvForIcdCoding], float]] = {
 PAPER_LABELS = 50
 PAPER_TOKENS = 2500
 PAPER_MIN_DOCUMENTS = 3
-PAPER_ARGUMENTS = {"learning_rate": 6e-3, "num_train_epochs": 12, "lr_scheduler_type": "constant"}
+PAPER_ARGUMENTS = {"learning_rate": 6e-3, "num_train_epochs": 9, "lr_scheduler_type": "constant"}
 
-HARD_LABELS = 96
-BEST_CONFIG = {
-    "embedding_dim": 128,
-    "num_filters": 128,
-    "dropout": 0.3,
-    "evidence_weight": 2.0,
-    "tie_attention": True,
-    "initial_bias": -6.0,
-    "hard_labels": HARD_LABELS,
-}
+BEST_CONFIG = SUPERVISED_CONFIG | {"embedding_dim": 128, "num_filters": 128, "dropout": 0.3}
 BEST_KERNELS: dict[type, dict[str, Any]] = {
     CamlForIcdCoding: {"kernel_size": 3},
     MvcForIcdCoding: {"kernel_sizes": [1, 2, 3, 5]},
 }
-BEST_ARGUMENTS = {"learning_rate": 1e-2, "weight_decay": 0.2, "warmup_steps": 0.05, "num_train_epochs": 8}
-BEST_START = {"embedding_std": 0.5, "query_norm": 2.0, "description_repeats": 2}
+BEST_ARGUMENTS = {"learning_rate": 1e-2, "weight_decay": 0.2, "warmup_steps": 0.05, "num_train_epochs": 6}
+_EMBEDDING_STD = 0.5
+_QUERY_NORM = 2.0
 _MOST_BUCKETS = 20_000
-_FEWEST_NOTES_SEEN = 1200  # A small corpus gets more epochs, up to 20.
-_SMALLEST_WINDOW = 256
+_FEWEST_NOTES_SEEN = 600  # A small corpus gets more epochs, up to 20.
 
 # What a fine-tuned model must share with its base.
 _ARCHITECTURE = (
@@ -91,14 +84,14 @@ def _best_plan(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
     table = subword_table(entries(tokenizer), model.config.subword_buckets, model.config.subwords_per_word)
     model.embedding.subwords = torch.from_numpy(table)
 
-    names = name_notes(corpus, labels, options.seed, int(BEST_START["description_repeats"]))
+    names = name_notes(corpus, labels, options.seed, description_repeats=2)
     train = supervised_notes(corpus, labels) + names
     examples = model.processor.examples(train)
-    model.config.window_tokens = max(_SMALLEST_WINDOW, *map(len, examples))
+    model.config.window_tokens = window_for(examples)
     _start_as_word_matcher(model)
     if base is not None:  # New codes are aimed with the encoder that they will have.
         model.inherit(base)
-    aim_at_mentions(model, examples, BEST_START["query_norm"])
+    aim_at_mentions(model, examples, _QUERY_NORM)
     epochs = max(BEST_ARGUMENTS["num_train_epochs"], min(math.ceil(_FEWEST_NOTES_SEEN / len(train)), 20))
     return Plan(model, train, BEST_ARGUMENTS | {"num_train_epochs": epochs, "bf16": has_bfloat16()})
 
@@ -123,7 +116,7 @@ def _build(
 @torch.no_grad()
 def _start_as_word_matcher(model: Any) -> None:
     """Let each convolution begin by passing on its own word, so that like words get like hidden states."""
-    model.embedding.weight.normal_(std=BEST_START["embedding_std"])
+    model.embedding.weight.normal_(std=_EMBEDDING_STD)
     for view in (view for copy in model.copies for view in copy.views):
         view.weight.mul_(0.5)
         view.weight[:, :, view.padding[0]] += torch.eye(view.out_channels, view.in_channels)

@@ -1,58 +1,62 @@
-"""Evidence for corpora that have none: the words of a code's description that occur in its note."""
+"""Evidence for corpora that have none: the words of a note that probably name one of its codes.
 
-import re
+Those are the words of the code's description, and the words that keep the code's company in the training notes.
+"""
+
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+
+import numpy as np
+import regex
+from sklearn.preprocessing import MultiLabelBinarizer
 
 from hf_icd.runtime.interface import Mention, Record, Span
 
-_WORD = re.compile(r"[^\W\d_][^\W_]*")
+_WORD = regex.compile(r"\p{Han}|\p{L}\w*")
+_ACCENT = regex.compile("[\u0300-\u036f]")
 _STEM_LENGTH = 6
 _COMMON_SHARE = 0.5  # Words in this share of the notes or more say nothing about a code.
-K = {"mine": 0.0, "rare": 0.0}
+_LEAST_DICE = 0.35
+_DICE_SMOOTHING = 2
 
 
-def with_weak_evidence(records: Sequence[Record], names: Mapping[str, str]) -> list[Record]:
-    """Give mentions to the gold codes that have none. `names` holds the words that may name each code."""
-    places = [_places(record["text"]) for record in records]
-    frequencies = Counter(stem for found in places for stem in found)
-    wanted = {
-        label: {stem for stem in _places(name) if frequencies[stem] < max(_COMMON_SHARE * len(records), 2)}
-        for label, name in names.items()
-    }
-    if K["mine"]:
-        notes = defaultdict(list)
-        for record, found in zip(records, places, strict=True):
-            for code in record["codes"]:
-                notes[code].append(found)
-        for code, own in notes.items():
-            together = Counter(stem for found in own for stem in found)
-            wanted[code] |= {s for s, n in together.items() if n >= 2 and 2 * n / (len(own) + frequencies[s] + 2) >= K["mine"]}
+def with_weak_evidence(records: Sequence[Record], descriptions: Mapping[str, str]) -> list[Record]:
+    """Give mentions to the gold codes that have none."""
+    naming = _naming_stems(records, descriptions)
     result = []
-    for record, found in zip(records, places, strict=True):
-        located = {mention["code"] for mention in record["evidence"]}
-        def keep(code):
-            stems = sorted(wanted[code] & found.keys())
-            if K["rare"] and stems:
-                least = min(frequencies[s] for s in stems)
-                stems = [s for s in stems if frequencies[s] <= K["rare"] * least]
-            return stems
+    for record in records:
+        places, located = _places(record["text"]), {mention["code"] for mention in record["evidence"]}
         guessed: list[Mention] = [
             {"code": code, "spans": [span]}
             for code in record["codes"]
             if code not in located
-            for stem in keep(code)
-            for span in found[stem]
+            for stem in sorted(naming[code] & places.keys())
+            for span in places[stem]
         ]
-        result.append({**record, "evidence": record["evidence"] + guessed})
+        result.append(record.copy())
+        result[-1]["evidence"] = record["evidence"] + guessed
     return result
+
+
+def _naming_stems(records: Sequence[Record], descriptions: Mapping[str, str]) -> dict[str, set[str]]:
+    stems, codes = MultiLabelBinarizer(sparse_output=True), MultiLabelBinarizer(sparse_output=True)
+    has_stem = stems.fit_transform(_places(record["text"]) for record in records)  # [notes, stems]
+    has_code = codes.fit_transform(record["codes"] for record in records).T.tocsr()  # [codes, notes]
+    frequencies = np.asarray(has_stem.sum(axis=0)).ravel()
+    common = set(stems.classes_[frequencies >= max(_COMMON_SHARE * len(records), 2)])
+    naming = {}
+    for code, notes in zip(codes.classes_, has_code, strict=True):
+        together = notes @ has_stem
+        dice = 2 * together.data / (notes.nnz + frequencies[together.indices] + _DICE_SMOOTHING)
+        companions = stems.classes_[together.indices[(together.data >= 2) & (dice >= _LEAST_DICE)]]
+        naming[code] = {*_places(descriptions[code]), *companions} - common
+    return naming
 
 
 def _places(text: str) -> dict[str, list[Span]]:
     places: dict[str, list[Span]] = defaultdict(list)
     for match in _WORD.finditer(text):
-        word = unicodedata.normalize("NFD", match[0].lower())
-        stem = re.sub("[\u0300-\u036f]", "", word).removesuffix("s")[:_STEM_LENGTH]
-        places[stem].append({"start": match.start(), "end": match.end()})
+        word = _ACCENT.sub("", unicodedata.normalize("NFD", match[0].lower()))
+        places[word.removesuffix("s")[:_STEM_LENGTH]].append({"start": match.start(), "end": match.end()})
     return places
