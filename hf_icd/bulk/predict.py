@@ -135,6 +135,9 @@ def _load_job(model: Any, selection: dict[str, Any], format: str, workers: int, 
 
     from hf_icd.training.builtin import load_coder
 
+    # oneDNN keeps 1,024 kernels, one for each shape of batch. Notes seldom repeat a shape, so that only fills memory.
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "16")
     if workers > 1:
         device = "cpu"
     elif device in (None, "cuda") and under_torchrun() and torch.cuda.is_available():

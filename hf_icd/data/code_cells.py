@@ -45,7 +45,7 @@ def find_codes(
         if not (found := cell.get("code") or cell.get("label")):
             raise IcdError('A code is an object with no "code" or "label": give the code as a string.')
         yield from find_codes([found], systems, named, spelled)
-    elif isinstance(cell, list | tuple) or getattr(cell, "ndim", 0):
+    elif isinstance(cell, list | tuple) or getattr(cell, "shape", None):
         for item in cell:
             if OTHER in systems and isinstance(item, str):
                 yield from [(item.strip(), OTHER)] if item.strip() else []
@@ -82,7 +82,7 @@ def _other_labels(text: str) -> list[str]:
     """Split at `;`, `|` and line breaks, or else at commas; and at spaces only between things that have digits."""
     if text[0] + text[-1] in ("[]", "{}"):
         text = text[1:-1]
-    labels = []
+    labels: list[str] = []
     for piece in re.split(r"[;|\r\n\t]" if re.search(r"[;|\r\n\t]", text) else ",", text):
         words = piece.split()
         labels += words if all(re.search(r"\d", word) for word in words) else [" ".join(words)]

@@ -37,7 +37,7 @@ def head_text(head: bytes, name: str) -> str:
     controls = _CONTROL.findall(text if is_wide else text.replace("\ufffd", ""))
     if len(controls) > max(len(text) // 50, 1):  # A stray control character is common in exports.
         raise FileFault(name, "It is a binary file, not text: give text, CSV, TSV, xlsx, JSON or Parquet.")
-    return text
+    return _as_windows_1252(text, errors="replace")
 
 
 def decode(source: Source, notices: Notices) -> Iterator[str]:
@@ -90,11 +90,11 @@ def _encoding(head: bytes) -> str:
     return "utf-8-sig"
 
 
-def _as_windows_1252(piece: str) -> str:
+def _as_windows_1252(piece: str, errors: str = "strict") -> str:
     """Decode a line again or, where it is mostly UTF-8 with something pasted in, only its stray bytes."""
 
     def convert(text: str) -> str:
-        return text.encode(errors="surrogateescape").decode("cp1252")
+        return text.encode(errors="surrogateescape").decode("cp1252", errors)
 
     if len(_DECODED.findall(piece)) > len(_UNDECODED.findall(piece)):
         return _UNDECODED.sub(lambda match: convert(match[0]), piece)

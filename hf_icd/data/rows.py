@@ -39,7 +39,7 @@ def cell_text(value: Any) -> str:
     """Spell a plain value as it shows in a spreadsheet, without stray spaces."""
     if value is None or (isinstance(value, float) and value != value):
         return ""
-    if isinstance(value, float | Decimal) and abs(value) < 2**53 and value == int(value):
+    if isinstance(value, float | Decimal) and abs(float(value)) < 2**53 and value == int(value):
         return str(int(value))
     if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()

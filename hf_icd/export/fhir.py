@@ -38,7 +38,7 @@ def _resource(note: CodedNote, code: CodeResult) -> dict[str, Any]:
     concept: dict[str, Any] = {"coding": [{"system": SYSTEM_URIS[code["system"]], "code": code["label"]}]}
     if code["description"]:  # Not as `display`, which must be the code system's own wording.
         concept["text"] = _string(code["description"])
-    resource = {
+    resource: dict[str, Any] = {
         "resourceType": "Condition" if is_diagnosis else "Procedure",
         "id": str(uuid.uuid5(_NAMESPACE, json.dumps([note.id, note.text, code["system"], code["label"]]))),
         "code": concept,

@@ -54,7 +54,7 @@ def train(
     """
     base = None if base_model is None else load_model(base_model)
     if model is None:
-        model = DEFAULT_MODEL if base is None else getattr(base.config, "trained_as", DEFAULT_MODEL)
+        model = DEFAULT_MODEL if base is None else _recipe_of(base.config)
     check_choice("model", model, RECIPES)
     check_choice("recipe", recipe, ("best", "paper"))
     if epochs is not None and epochs < 1:
@@ -94,3 +94,9 @@ def train(
             seed=seed,
         )
     return fit(corpus, ModelOptions(model, recipe, hierarchical, hierarchy_weight, seed), Path(output), epochs, base)
+
+
+def _recipe_of(config: Any) -> str:
+    """A model from a bare `IcdTrainer` records no recipe, so it gets the first that is named after its kind."""
+    alike = (name for name in RECIPES if name.partition("-")[0] in config.model_type)
+    return getattr(config, "trained_as", None) or next(alike, DEFAULT_MODEL)

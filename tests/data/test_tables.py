@@ -127,6 +127,12 @@ def test_windows_1252_is_read_and_said_even_when_it_shows_late():
     assert (len(records[0]["text"]), records[1:]) == (600_000, EXPECTED)
 
 
+def test_an_accented_header_under_a_title_in_windows_1252():
+    content = as_csv([["Altas"], [], ["Nº Informe", "Evolución", "Códigos"], *ROWS], delimiter=";").encode("cp1252")
+    with pytest.warns(IcdWarning, match="Windows-1252"):
+        assert read("a.csv", content) == EXPECTED
+
+
 def test_a_long_json_list_streams():
     objects = [{"id": str(number), "text": "ñ\n" * 500} for number in range(400)]
     stream = io.BytesIO(json.dumps(objects, indent=1).encode())
