@@ -12,6 +12,8 @@ from typing import Any
 _MODULES = {
     "CamlConfig": "runtime.configuration_conv",
     "CamlForIcdCoding": "runtime.modeling_conv",
+    "EncoderConfig": "runtime.configuration_encoder",
+    "EncoderForIcdCoding": "runtime.modeling_encoder",
     "EvidenceConfig": "runtime.configuration_evidence",
     "EvidenceForIcdCoding": "runtime.modeling_evidence",
     "Heuristic": "runtime.heuristics",
@@ -23,6 +25,7 @@ _MODULES = {
     "MvcConfig": "runtime.configuration_conv",
     "MvcForIcdCoding": "runtime.modeling_conv",
     "build_tokenizer": "runtime.tokenization",
+    "ensemble": "training.ensembling",
     "evaluate": "training.evaluation",
     "load_coder": "training.builtin",
     "load_codiesp": "data.codiesp_builder",

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.corpus import write_corpus
+from tests.encoders import write_encoder
 
 # Set before the libraries read them: the tests leave nothing in the user's caches and never reach the Hub.
 REAL_DATA = os.environ.pop("HF_ICD_DATA_DIR", "")
@@ -18,15 +19,17 @@ os.environ.update(
     HF_HUB_OFFLINE="1",
 )
 
-# name → arguments of `hf_icd.train`. The suites that take the `model_folder` fixture run over all of them.
+# name → arguments of `hf_icd.train`.
 VARIANTS = {
     "caml": {"model": "caml"},
     "dr-caml-hierarchical": {"model": "dr-caml", "hierarchical": True, "hierarchy_weight": 0.3},
     "mvc-lda-hierarchical": {"model": "mvc-lda", "hierarchical": True},
     "mvc-rlda": {"model": "mvc-rlda"},
+    "evidence": {"model": "evidence"},
+    "encoder-bert": {"model": "encoder"},
+    "encoder-roberta": {"model": "encoder", "hierarchy_weight": 0.1},
 }
-if Path(__file__).parents[1].joinpath("hf_icd/training/recipe_evidence.py").exists():
-    VARIANTS["evidence"] = {"model": "evidence"}
+MODELS = [*VARIANTS, "ensemble"]  # The suites that take the `model_folder` fixture run over all of these.
 
 
 @pytest.fixture(scope="session")
@@ -54,13 +57,20 @@ def trained(tmp_path_factory, tiny_corpus):
         folder = tmp_path_factory.mktemp(variant)
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("HF_ICD_DATA_DIR", str(tiny_corpus))
-            hf_icd.train("codiesp", folder, task="all", **VARIANTS[variant])
+            if variant == "ensemble":
+                hf_icd.ensemble([train(name) for name in ("evidence", "caml", "encoder-bert")], folder)
+            elif variant.startswith("encoder-"):  # The original is gone before any test loads the model.
+                with tempfile.TemporaryDirectory(dir=CACHES.name) as original:
+                    encoder = write_encoder(variant.removeprefix("encoder-"), tiny_corpus, original)
+                    hf_icd.train("codiesp", folder, task="all", encoder=encoder, **VARIANTS[variant])
+            else:
+                hf_icd.train("codiesp", folder, task="all", **VARIANTS[variant])
         return folder
 
     return train
 
 
-@pytest.fixture(scope="session", params=VARIANTS)
+@pytest.fixture(scope="session", params=MODELS)
 def model_folder(request, trained):
     return trained(request.param)
 

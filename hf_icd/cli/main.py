@@ -6,16 +6,18 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated, Any
 
 import typer
 
 import hf_icd
+from hf_icd.cli.ensemble import ensemble
 from hf_icd.cli.evaluate import evaluate
 from hf_icd.cli.predict import predict
+from hf_icd.cli.push import push
+from hf_icd.cli.reproduce import reproduce
 from hf_icd.cli.score import score
+from hf_icd.cli.serve import serve
 from hf_icd.cli.train import train
 from hf_icd.runtime.errors import IcdError, IcdWarning
 
@@ -23,11 +25,8 @@ USER_MISTAKE = 2
 
 # Typer's own tracebacks would print local variables, which hold notes.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for command in (train, predict, evaluate, score):
+for command in (train, predict, evaluate, score, serve, push, ensemble, reproduce):
     app.command()(command)
-for name in ("reproduce", "push", "serve"):
-    if find_spec(f"hf_icd.cli.{name}"):
-        app.command()(getattr(import_module(f"hf_icd.cli.{name}"), name))
 
 
 @app.callback(invoke_without_command=True)

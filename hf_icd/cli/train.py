@@ -16,7 +16,10 @@ def train(
     task: Annotated[str | None, Option(help="diagnosis (default), procedure or all.")] = None,
     code_system: Annotated[str | None, Option(help="icd10cm, icd10pcs, or other for any set of labels.")] = None,
     language: Annotated[str | None, Option(help="The notes' language: en by default, but es for CodiEsp.")] = None,
-    model: Annotated[str | None, Option(help="evidence (default), caml, dr-caml, mvc-lda or mvc-rlda.")] = None,
+    model: Annotated[
+        str | None, Option(help="evidence (default), caml, dr-caml, mvc-lda, mvc-rlda or encoder.")
+    ] = None,
+    encoder: Annotated[str | None, Option(help="For --model encoder: a pretrained one's Hub id or folder.")] = None,
     recipe: Annotated[str, Option(help="best, or paper for the paper's text handling and 50 codes.")] = "best",
     hierarchical: Annotated[bool, Option("--hierarchical", help="Stack a model for each level of the tree.")] = False,
     hierarchy_weight: Annotated[float | None, Option(help="λ of the hierarchical loss, from 0 to below 1.")] = None,
@@ -45,6 +48,7 @@ def train(
         code_system=code_system,
         language=language,
         model=model,
+        encoder=encoder,
         recipe=recipe,
         hierarchical=hierarchical,
         hierarchy_weight=hierarchy_weight,

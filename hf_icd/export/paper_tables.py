@@ -12,7 +12,7 @@ from hf_icd.metrics.ranking import average_precisions
 BLIND = "Commonest codes, text ignored"
 EXPONENTS = (0.25, 0.5, 0.75)
 
-# Moons and Moens (2020), on test. Tables 1 and 2: MAP, precision, recall and F1 of the top 5; None where they have none.
+# Moons and Moens (2020), on test. Tables 1 and 2: MAP, precision, recall and F1 of the top 5, or None for their nan.
 PAPER_TOP_5: dict[str, dict[str, tuple[float | None, ...]]] = {
     "diagnosis": {
         "CAML": (0.011, 0.066, 0.029, 0.041),

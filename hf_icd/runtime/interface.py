@@ -1,7 +1,7 @@
 """What every kind of model gives the pipeline, the trainer and the commands.
 
-    text → processor.encode → model.score → NoteScores
-    records → processor.examples → processor.collate → model.forward → loss
+text → processor.encode → model.score → NoteScores
+records → processor.examples → processor.collate → model.forward → loss
 """
 
 from abc import ABC, abstractmethod

@@ -1,4 +1,4 @@
-"""The kinds of model, and their registration with the Auto classes and `pipeline()`."""
+"""Registers every kind of model with the Auto classes and `pipeline()`."""
 
 from functools import cache
 
@@ -6,11 +6,11 @@ import transformers
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from .configuration import TASK
-from .modeling_conv import CamlForIcdCoding, MvcForIcdCoding
-from .modeling_evidence import EvidenceForIcdCoding
+from .kinds import TRAINED_CLASSES
+from .modeling_ensemble import EnsembleForIcdCoding
 from .pipeline import IcdCodingPipeline
 
-MODEL_CLASSES = (EvidenceForIcdCoding, CamlForIcdCoding, MvcForIcdCoding)
+MODEL_CLASSES = (*TRAINED_CLASSES, EnsembleForIcdCoding)
 
 
 @cache

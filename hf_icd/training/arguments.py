@@ -15,9 +15,11 @@ class IcdTrainingArguments(TrainingArguments):
 
     Args:
         hierarchy_weight: λ of the hierarchical loss (eq. 8).
+        encoder_learning_rate: in place of `learning_rate`, for the weights of a pretrained encoder.
     """
 
     hierarchy_weight: float = 0.0
+    encoder_learning_rate: float | None = None
     learning_rate: float = 5e-3
     num_train_epochs: float = 10
     per_device_eval_batch_size: int = 16

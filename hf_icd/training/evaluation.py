@@ -53,11 +53,7 @@ def evaluate(
         check_not_an_input(report, [data, *as_paths(labels)])
         prepare_output(report)
     loaded = load_coder(model).model
-    if is_codiesp(data):
-        refuse_for_codiesp(columns, labels)
-        records = _codiesp_records(loaded, split or "validation")
-    else:
-        records = _own_records(loaded, data, CodedNotes(loaded.config.code_systems, columns, labels), split)
+    records = coded_records(loaded, data, columns, labels, split)
     predictions = _predict(loaded, records, chosen)
     metrics = _measure(loaded, predictions, records)
     if report is not None:
@@ -71,6 +67,16 @@ def measure(
 ) -> dict[str, float]:
     """Give every metric. A model of two systems also gets each task's own, as `diagnosis_map` and so on."""
     return _measure(model, _predict(model, records, heuristic), records)
+
+
+def coded_records(
+    model: IcdPreTrainedModel, data: Any, columns: Columns, labels: Paths, split: str | None = None
+) -> list[Record]:
+    """Read notes to measure a model on, in its language and code systems."""
+    if not is_codiesp(data):
+        return _own_records(model, data, CodedNotes(model.config.code_systems, columns, labels), split)
+    refuse_for_codiesp(columns, labels)
+    return _codiesp_records(model, split or "validation")
 
 
 def _codiesp_records(model: IcdPreTrainedModel, split: str) -> list[Record]:

@@ -20,7 +20,7 @@ from hf_icd.runtime.registry import register
 from hf_icd.training.arguments import IcdTrainingArguments
 from hf_icd.training.evaluation import measure
 from hf_icd.training.recipe import ModelOptions
-from hf_icd.training.registry import RECIPES
+from hf_icd.training.registry import KINDS
 from hf_icd.training.trainer import IcdTrainer, count_labels
 
 logger = logging.getLogger(__name__)
@@ -35,10 +35,10 @@ def fit(
     """Train on a corpus that is already loaded."""
     if not any(record["codes"] for record in corpus.train):
         raise IcdError("No training note has a code.")
-    _check_output(output)
+    check_output(output)
     register()
     set_seed(options.seed)
-    plan = RECIPES[options.model](corpus, options, base)
+    plan = KINDS[options.model].recipe(corpus, options, base)
     model = plan.model
     model.catalog, model.config.trained_as = corpus.catalog, options.model
     settings = plan.arguments | {"seed": options.seed} | ({"num_train_epochs": epochs} if epochs else {})
@@ -79,9 +79,9 @@ def _record(corpus: Corpus, settings: dict[str, Any], metrics: dict[str, float])
     return TrainingRun(notes, settings, results, corpus.name, corpus.train_name, corpus.credit)
 
 
-def _check_output(output: Path) -> None:
+def check_output(output: str | os.PathLike) -> None:
     """Fail before the training, not after it."""
-    existing = next(path for path in (output, *output.absolute().parents) if path.exists())
+    existing = next(path for path in (Path(output), *Path(output).absolute().parents) if path.exists())
     if not existing.is_dir() or not os.access(existing, os.W_OK):
         raise IcdError(f"Can't save a model in {output}: {existing} is not a folder that you can write to.")
 

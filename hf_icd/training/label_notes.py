@@ -63,7 +63,7 @@ def window_for(examples: Sequence[Sized]) -> int:
 
 @torch.no_grad()
 def aim_at_mentions(model: FixedLabelModel, examples: Sequence[Any], norm: float) -> None:
-    """Start each label's attention vector in the direction that sets its mentions apart from the rest of their notes."""
+    """Start each label's attention vector as what sets its mentions apart from the rest of their notes."""
     directions = torch.zeros_like(model.attention.query[: len(model.labels)])
     for example in (example for example in examples if example.mentions):
         hidden = model.eval().read(*(tensor.to(model.device) for tensor in model.processor.pad([example]).values()))

@@ -23,7 +23,7 @@ from hf_icd.training.recipe import ModelOptions, Plan, shared_settings
 from hf_icd.training.vocabulary import continuations, document_frequencies, entries, frequent_words, subword_table
 
 # name → the class, and λ of its description loss
-KINDS: dict[str, tuple[type[ConvForIcdCoding], float]] = {
+_VARIANTS: dict[str, tuple[type[ConvForIcdCoding], float]] = {
     "caml": (CamlForIcdCoding, 0.0),
     "dr-caml": (CamlForIcdCoding, 0.01),
     "mvc-lda": (MvcForIcdCoding, 0.0),
@@ -78,7 +78,7 @@ def _best_plan(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
     texts = [*(record["text"] for record in corpus.train), *descriptions(corpus, labels).values(), *corpus.unlabelled()]
     words = frequent_words(document_frequencies(build_tokenizer(fold_accents=True), texts), 1)
     tokenizer = build_tokenizer([*_known_words(base), *words, *continuations(words)], fold_accents=True, subwords=True)
-    settings = BEST_CONFIG | BEST_KERNELS[KINDS[options.model][0]]
+    settings = BEST_CONFIG | BEST_KERNELS[_VARIANTS[options.model][0]]
     settings["subword_buckets"] = min(8 * len(tokenizer), _MOST_BUCKETS)
     model = _build(corpus, options, base, tokenizer, labels, settings)
     table = subword_table(entries(tokenizer), model.config.subword_buckets, model.config.subwords_per_word)
@@ -99,7 +99,7 @@ def _best_plan(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
 def _build(
     corpus: Corpus, options: ModelOptions, base: Any, tokenizer: Any, labels: list[str], settings: dict[str, Any]
 ) -> ConvForIcdCoding:
-    model_class, description_weight = KINDS[options.model]
+    model_class, description_weight = _VARIANTS[options.model]
     inherited = {} if base is None else {key: value for key, value in vars(base.config).items() if key in _ARCHITECTURE}
     config = model_class.config_class(
         vocab_size=len(tokenizer),
@@ -128,8 +128,6 @@ def _known_words(base: Any) -> list[str]:
 
 
 def _check_base(options: ModelOptions, base: Any) -> None:
-    if base.config.model_type != KINDS[options.model][0].config_class.model_type:
-        raise IcdError(f"The base model is not of the kind {options.model}: leave out --model.")
     if options.hierarchical and not base.config.hierarchical:
         raise IcdError("The base model is flat, and can't be fine-tuned as a stack: leave out --hierarchical.")
     if (recipe := "best" if base.config.subword_buckets else "paper") != options.recipe:

@@ -15,7 +15,7 @@ from hf_icd.runtime.loading import ModelLike, load_model
 from hf_icd.runtime.modeling import IcdPreTrainedModel
 from hf_icd.training.fit import fit
 from hf_icd.training.recipe import ModelOptions
-from hf_icd.training.registry import DEFAULT_MODEL, RECIPES
+from hf_icd.training.registry import choose_recipe
 
 
 def train(
@@ -27,6 +27,7 @@ def train(
     code_system: str | None = None,
     language: str | None = None,
     model: str | None = None,
+    encoder: str | os.PathLike | None = None,
     recipe: str = "best",
     hierarchical: bool = False,
     hierarchy_weight: float | None = None,
@@ -53,9 +54,7 @@ def train(
         >>> train("export.xlsx", "runs/ours", encounter_column="Admission")
     """
     base = None if base_model is None else load_model(base_model)
-    if model is None:
-        model = DEFAULT_MODEL if base is None else _recipe_of(base.config)
-    check_choice("model", model, RECIPES)
+    model = choose_recipe(model, encoder is not None, base)
     check_choice("recipe", recipe, ("best", "paper"))
     if epochs is not None and epochs < 1:
         raise IcdError(f"epochs must be 1 or more, not {epochs}.")
@@ -93,10 +92,6 @@ def train(
             base=None if base is None else (base.config.language, base.catalog),
             seed=seed,
         )
-    return fit(corpus, ModelOptions(model, recipe, hierarchical, hierarchy_weight, seed), Path(output), epochs, base)
-
-
-def _recipe_of(config: Any) -> str:
-    """A model from a bare `IcdTrainer` records no recipe, so it gets the first that is named after its kind."""
-    alike = (name for name in RECIPES if name.partition("-")[0] in config.model_type)
-    return getattr(config, "trained_as", None) or next(alike, DEFAULT_MODEL)
+    encoder_name = None if encoder is None else os.fspath(encoder)
+    options = ModelOptions(model, recipe, hierarchical, hierarchy_weight, seed, encoder_name)
+    return fit(corpus, options, Path(output), epochs, base)

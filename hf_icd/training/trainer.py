@@ -66,6 +66,7 @@ class IcdTrainer(HubTrainer):
         super().__init__(model, args, train_dataset=examples, eval_dataset=held_out, **kwargs)
         self.loss_is_scaled_for_ga = False  # Our losses are means, so accumulated batches must be averaged.
         self._held_out_notes = self._encode(held_out)
+        self._tuned_at: int | None = None  # The step whose weights the threshold suits.
         self._has_own_card = False  # A card that came with the model speaks of another training.
         self._label_counts = count_labels(train)
         self._is_codiesp = getattr(getattr(train_dataset, "info", None), "description", None) == codiesp.CREDIT
@@ -84,12 +85,24 @@ class IcdTrainer(HubTrainer):
             loss = with_hierarchy(loss, hierarchical_loss(probabilities, parents), self.args.hierarchy_weight)
         return (loss, outputs) if return_outputs else loss
 
+    def create_optimizer(self, model: Any = None) -> Any:
+        is_new, optimizer = self.optimizer is None, super().create_optimizer(model)
+        if is_new and self.args.encoder_learning_rate is not None and hasattr(self.model, "encoder"):
+            pretrained = set(self.model.encoder.parameters())
+            for group in list(optimizer.param_groups):
+                own = [weight for weight in group["params"] if weight in pretrained]
+                group["params"] = [weight for weight in group["params"] if weight not in pretrained]
+                optimizer.add_param_group(group | {"params": own, "lr": self.args.encoder_learning_rate})
+        return optimizer
+
     def train(self, *args: Any, **kwargs: Any) -> Any:
         """Train, or go on from `resume_from_checkpoint`, and tune the threshold of the model that is kept."""
         self.model.config.label_counts = self._label_counts
         self._describe()
+        self._tuned_at = None
         result = super().train(*args, **kwargs)
-        if self.eval_dataset:
+        kept = self.state.best_global_step if self.args.load_best_model_at_end else self.state.global_step
+        if self.eval_dataset and (kept is None or kept != self._tuned_at):
             predictions = self._predict(self._held_out_notes)
             self._tune(predictions)
             self._describe(main_metrics(predictions, self.eval_dataset, self.model.config.threshold))
@@ -149,6 +162,7 @@ class IcdTrainer(HubTrainer):
         return [shares[index % len(shares)][index // len(shares)] for index in range(sum(map(len, shares)))]
 
     def _tune(self, predictions: list[Prediction]) -> None:
+        self._tuned_at = self.state.global_step
         golds = [record["codes"] for record in self.eval_dataset]
         self.model.config.threshold = tune_threshold(predictions, golds, self.model.config.threshold)
 

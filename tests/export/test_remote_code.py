@@ -14,7 +14,7 @@ from packaging.requirements import Requirement
 from transformers import pipeline
 
 import hf_icd
-from tests.conftest import VARIANTS
+from tests.conftest import MODELS
 from tests.export.without_package import answers
 
 NOTE = "Ingresa desde su domicilio. Presenta neumonía desde ayer. Consta hipertensión. Consta tomografía."
@@ -58,7 +58,7 @@ def close_to(calls):
 @pytest.mark.filterwarnings("ignore:Uploading to")
 def test_every_model_works_without_the_package(hub, trained, tmp_path):
     groups = defaultdict(dict)  # One process for each list of requirements, since a start takes seconds.
-    for name in VARIANTS:
+    for name in MODELS:
         pipeline(model=str(trained(name))).save_pretrained(tmp_path / name)
         hf_icd.push(trained(name), f"ana/{name}")
         (listed,) = re.findall(r"^pip install (.*)$", (tmp_path / name / "README.md").read_text("utf-8"), re.MULTILINE)

@@ -11,7 +11,7 @@ from transformers import AutoModel, pipeline
 from transformers.pipelines.pt_utils import KeyDataset
 
 import hf_icd
-from tests.conftest import VARIANTS
+from tests.conftest import MODELS
 
 NOTE = "Ingresa desde su domicilio. Presenta neumonía desde ayer. Consta hipertensión."
 FILLER = "Vive con su familia en el pueblo. "
@@ -61,7 +61,7 @@ def test_lists_generators_and_datasets_keep_their_order(coder):
 
 def test_a_new_process_gives_the_same_scores(trained, tmp_path):
     expected = {}
-    for variant in VARIANTS:
+    for variant in MODELS:
         model = AutoModel.from_pretrained(trained(variant))
         model.save_pretrained(tmp_path / variant)
         expected[variant] = model.score_notes([model.processor.encode(NOTE)])[0].scores.tolist()
@@ -71,7 +71,7 @@ def test_a_new_process_gives_the_same_scores(trained, tmp_path):
         "print(json.dumps({name: model.score_notes([model.processor.encode(sys.argv[1])])[0].scores.tolist()"
         " for name, model in models.items()}))"
     )
-    output = subprocess.check_output([sys.executable, "-c", program, NOTE, *VARIANTS], cwd=tmp_path)
+    output = subprocess.check_output([sys.executable, "-c", program, NOTE, *MODELS], cwd=tmp_path)
     assert json.loads(output) == {name: pytest.approx(values, abs=1e-6) for name, values in expected.items()}
 
 

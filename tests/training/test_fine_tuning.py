@@ -9,7 +9,7 @@ from hf_icd import IcdCodingPipeline, IcdError, IcdTrainer, IcdTrainingArguments
 from hf_icd.data.corpus import codiesp_corpus
 from hf_icd.runtime.loading import load_model
 from hf_icd.training.recipe import ModelOptions
-from hf_icd.training.registry import RECIPES
+from hf_icd.training.registry import KINDS
 from tests.conftest import VARIANTS
 
 NOTE = "Presenta neumonía desde ayer. Consta hipertensión. Consta asma."
@@ -54,7 +54,7 @@ def test_a_recipe_starts_from_what_the_base_model_knows(trained, variant):
     corpus.train += [
         {"id": str(n), "text": "Consta apendicitis.", "codes": ["K35.80"], "evidence": []} for n in range(3)
     ]
-    model = RECIPES[VARIANTS[variant]["model"]](corpus, ModelOptions(**VARIANTS[variant]), base).model
+    model = KINDS[VARIANTS[variant]["model"]].recipe(corpus, ModelOptions(**VARIANTS[variant]), base).model
     if hasattr(base, "labels"):
         model.catalog = corpus.catalog
         assert "K35.80" in scores(model)
@@ -64,7 +64,7 @@ def test_a_recipe_starts_from_what_the_base_model_knows(trained, variant):
         assert all(torch.equal(tensor, base.state_dict()[name]) for name, tensor in model.state_dict().items())
 
 
-@pytest.mark.parametrize("variant", ["caml", "mvc-lda-hierarchical", "evidence"])
+@pytest.mark.parametrize("variant", ["caml", "mvc-lda-hierarchical", "evidence", "encoder-bert"])
 def test_the_command_fine_tunes_a_model_as_its_own_kind(trained, variant, tmp_path, cli):
     outcome = cli("train", "--data", "codiesp", "--base-model", trained(variant), "--output", tmp_path, "--epochs", 1)
     assert outcome.status == 0, outcome.err

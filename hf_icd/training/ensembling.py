@@ -1,0 +1,137 @@
+"""Blending trained models, with weights and a threshold chosen on held-out notes."""
+
+import logging
+import os
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+from hf_icd.data import codiesp
+from hf_icd.data.catalogs import merge_catalogs
+from hf_icd.data.columns import Columns
+from hf_icd.data.corpus import CODIESP, is_codiesp
+from hf_icd.data.notes import Paths
+from hf_icd.export.model_card import Result, TrainingRun, attach_card
+from hf_icd.metrics.ranking import mean_average_precision
+from hf_icd.runtime.configuration import FILES_KEY
+from hf_icd.runtime.configuration_ensemble import EnsembleConfig
+from hf_icd.runtime.errors import IcdError
+from hf_icd.runtime.loading import ModelLike, load_pipeline
+from hf_icd.runtime.modeling import IcdPreTrainedModel
+from hf_icd.runtime.modeling_ensemble import EnsembleForIcdCoding, Votes
+from hf_icd.runtime.processing_ensemble import member_class
+from hf_icd.training.evaluation import coded_records, measure
+from hf_icd.training.fit import check_output
+from hf_icd.training.predictions import Prediction
+from hf_icd.training.threshold import tune_threshold
+
+logger = logging.getLogger(__name__)
+
+_SHARES = (0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98)
+_ROUNDS = 2
+_BATCH = 8
+
+
+def ensemble(
+    models: Sequence[ModelLike],
+    output: str | os.PathLike,
+    data: Any = CODIESP,
+    *,
+    labels: Paths = None,
+    text_column: str | None = None,
+    id_column: str | None = None,
+    codes_column: str | Sequence[str] | None = None,
+    encounter_column: str | None = None,
+) -> IcdPreTrainedModel:
+    """Blend models into one, save it in `output` and return it.
+
+    `data` is notes that no member was trained on; `"codiesp"` means its validation split. The weights are those with
+    the best MAP there, and the threshold that with the best F1.
+
+    Example:
+        >>> ensemble(["runs/evidence", "runs/caml"], "runs/blend")
+    """
+    if isinstance(models, str | os.PathLike) or len(models) < 2:
+        raise IcdError("An ensemble needs two models or more.")
+    check_output(output)
+    model = _assemble([load_pipeline(member).model for member in models])
+    runs = [TrainingRun.of(member) for member in model.members]
+    if is_codiesp(data) and any(run and run.data == "CodiEsp" and "validation" in (run.splits or "") for run in runs):
+        raise IcdError("A member was trained on CodiEsp's validation split, so that can't choose the weights.")
+    records = coded_records(model, data, Columns(text_column, id_column, codes_column, encounter_column), labels)
+    golds = [record["codes"] for record in records]
+    votes = []
+    for first in range(0, len(records), _BATCH):
+        notes = [model.processor.encode(record["text"]) for record in records[first : first + _BATCH]]
+        votes += map(model.votes, model.ask(notes))
+
+    model.config.weights = choose_weights(votes, golds, len(models))
+    model.config.threshold = tune_threshold(_blend(votes, model.config.weights), golds, model.config.threshold)
+    metrics = measure(model, records)
+    result = Result("validation" if is_codiesp(data) else "held-out", len(records), metrics)
+    attach_card(model, _record(model, runs, result, is_codiesp(data)))
+    model.save_pretrained(output)
+    logger.info(
+        "Saved %s with the weights %s. On the held-out notes: MAP %.3f, and F1 %.3f.",
+        *(output, ", ".join(f"{weight:.2f}" for weight in model.config.weights), metrics["map"], metrics["f1"]),
+    )
+    return model
+
+
+def choose_weights(votes: Sequence[Votes], golds: Sequence[list[str]], members: int) -> list[float]:
+    """Try each member's share in turn, and keep a change only if it raises MAP."""
+
+    def quality(weights: list[float]) -> float:
+        return mean_average_precision([prediction.ranking() for prediction in _blend(votes, weights)], golds)
+
+    weights = [1 / members] * members
+    best = quality(weights)
+    turns = [0] if members == 2 else [*range(members)] * _ROUNDS  # Of two members, one's share sets the other's.
+    for member, share in product(turns, _SHARES):
+        trial = [weight * (1 - share) / (1 - weights[member]) for weight in weights]
+        trial[member] = share
+        if (found := quality(trial)) > best:
+            weights, best = trial, found
+    return weights
+
+
+def _blend(votes: Sequence[Votes], weights: list[float]) -> list[Prediction]:
+    blended = [(note.labels, note.blend(weights)) for note in votes]
+    return [Prediction(labels, scores, scores) for labels, scores in blended]
+
+
+def _assemble(members: list[IcdPreTrainedModel]) -> EnsembleForIcdCoding:
+    first = members[0].config
+    for name in ("language", "code_systems"):
+        if len(found := {str(getattr(member.config, name)) for member in members}) > 1:
+            raise IcdError(f"The members differ in {name} ({' and '.join(sorted(found))}): blend models of one task.")
+    configs = [member.config.to_diff_dict() for member in members]
+    for config in configs:
+        member_class(config)
+        for key in ("auto_map", "custom_pipelines", FILES_KEY):  # These describe a checkpoint of its own.
+            config.pop(key, None)
+    catalog = merge_catalogs([member.catalog for member in members])
+    config = EnsembleConfig(
+        members=configs,
+        weights=[1 / len(members)] * len(members),
+        language=first.language,
+        code_systems=first.code_systems,
+        catalog_edition=catalog.edition,
+        label_counts=getattr(first, "label_counts", None),
+    )
+    model = EnsembleForIcdCoding(config, members).eval()
+    model.catalog = catalog
+    return model
+
+
+def _record(model: EnsembleForIcdCoding, runs: list[TrainingRun | None], result: Result, public: bool) -> TrainingRun:
+    """CodiEsp is credited if any part came from it, and named as the data only if every part did."""
+    kinds = [getattr(member.config, "trained_as", member.config.model_type) for member in model.members]
+    from_codiesp = [public, *(run is not None and run.data == "CodiEsp" for run in runs)]
+    return TrainingRun(
+        notes=max(run.notes if run else 0 for run in runs),
+        settings={"members": ", ".join(kinds)},
+        results=[result],
+        data="CodiEsp" if all(from_codiesp) else None,
+        credit=codiesp.CREDIT if any(from_codiesp) else None,
+    )

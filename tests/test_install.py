@@ -1,0 +1,54 @@
+"""The package works when it is installed outside its checkout."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+SOURCES = ("hf_icd", "hf_icd_launcher.py", "pyproject.toml", "README.md", "LICENSE")
+PIP = (sys.executable, "-m", "pip", "--quiet")
+PROGRAM = """
+import sys
+import hf_icd
+from hf_icd.cli.main import main
+
+assert hf_icd.__file__.startswith(sys.argv[1]), hf_icd.__file__
+assert main(["train", "--data", "codiesp", "--output", "model"]) == 0
+sys.exit(main(["predict", "--model", "model", "--text", "Consta asma.", "--top-k", "1", "--format", "jsonl"]))
+"""
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_trains_and_predicts(source, tmp_path):
+    copy, site = tmp_path / "source", tmp_path / "site"
+    shutil.copytree(ROOT / SOURCES[0], copy / SOURCES[0], ignore=shutil.ignore_patterns("__pycache__"))
+    for name in SOURCES[1:]:
+        shutil.copy(ROOT / name, copy)
+    if source == "wheel":
+        run(*PIP, "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", tmp_path, copy)
+        (requirement,) = tmp_path.glob("*.whl")
+    else:
+        identity = ("-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false")
+        for command in (["init"], ["add", "."], [*identity, "commit", "-m", "Test"]):
+            run("git", *command, cwd=copy)
+        requirement = f"git+{copy.as_uri()}"
+    run(*PIP, "install", "--no-deps", "--no-build-isolation", "--target", site, requirement)
+
+    def files(package):
+        return {path.relative_to(package) for path in package.rglob("*.*") if path.suffix != ".pyc"}
+
+    assert files(site / "hf_icd") == files(ROOT / "hf_icd")
+    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
+    assert "predict" in run(site / "bin/hf-icd", "--help", **options)
+    assert json.loads(run(sys.executable, "-c", PROGRAM, site, **options))["codes"][0]["label"] == "J45.909"
