@@ -14,7 +14,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection, HTTPException
@@ -49,7 +49,7 @@ def server(model: str | None) -> Iterator[int]:
     environment = os.environ | {"HF_ICD_TOKEN": ""}
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
         try:
-            for line in process.stderr:
+            for line in process.stderr or ():
                 if address := re.search(r"http://127\.0\.0\.1:(\d+)", line):
                     break
                 sys.stderr.write(line)
@@ -82,7 +82,7 @@ def through_server(port: int, notes: list[str]) -> list[bytes | None]:
     return answers
 
 
-def timed(work):
+def timed(work: Callable[[], Any]) -> tuple[Any, float]:
     start = time.perf_counter()
     return work(), time.perf_counter() - start
 

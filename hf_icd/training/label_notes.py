@@ -48,8 +48,8 @@ def name_notes(corpus: Corpus, labels: Sequence[str], seed: int, description_rep
     for first in range(0, len(names), _NAMES_PER_NOTE):
         note: Record = {"id": f"names-{first}", "text": "", "codes": [], "evidence": []}
         for label, name in names[first : first + _NAMES_PER_NOTE]:
-            start = len(note["text"])
-            note["text"] += f"{name}.\n"
+            start = len(note["text"]) + 1
+            note["text"] += f" {name}.\n"  # To a byte-level tokenizer, a word without its space is another word.
             note["evidence"].append({"code": label, "spans": [{"start": start, "end": start + len(name)}]})
         note["codes"] = list(dict.fromkeys(mention["code"] for mention in note["evidence"]))
         notes.append(note)
