@@ -49,7 +49,8 @@ def difference(ours: np.ndarray, baseline: np.ndarray) -> str:
 
 
 def main(runs: Path, with_test: bool) -> None:
-    rows, baselines = [], {}
+    rows = []
+    baselines: dict[tuple[str, str], np.ndarray] = {}
     reranked: dict[str, list[str]] = {name: [] for name in RERANKINGS}
     for variant, task, language in RUNS:
         folder = runs / f"codiesp-{variant}-{task}-{language}"

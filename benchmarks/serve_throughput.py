@@ -15,6 +15,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from typing import Any
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection, HTTPException
@@ -97,7 +98,8 @@ def main() -> None:
     coder(warm_up)
     _, seconds = timed(lambda: coder(warm_up))
     notes = write_notes(CLIENTS * max(round(arguments.seconds / (2 * ROUNDS * seconds)), 1))
-    direct = served = errors = different = 0
+    direct = served = 0.0
+    errors = different = 0
     with server(arguments.model) as port:
         through_server(port, warm_up)
         for _ in range(ROUNDS):  # In turns, so that a change in the machine's load falls on both sides.

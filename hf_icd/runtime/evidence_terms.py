@@ -67,7 +67,7 @@ def catalog_terms(
         found.append(((label, term_stems(description, language)), source))
         for name in (*names.get(label, ()), *_SQUARE.findall(description)):
             found.append(((label, term_stems(name, language)), Source.SYNONYM))
-        found += [((label, term_stems(name, language)), Source.COMMON) for name in common.get(label, ())]
+        found += [((label, stems_of(name, language)), Source.COMMON) for name in common.get(label, ())]
     owners = Counter(stems for (_, stems), source in found if source == Source.SHARED)
     defaults = DefaultCodes(catalog, system, language)
     passed_on = []

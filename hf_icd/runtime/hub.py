@@ -40,7 +40,7 @@ class Repository:
         wanted_private = private is None or private
         with _clear_errors(repo_id):
             self.id = self.api.create_repo(repo_id, private=wanted_private, repo_type=repo_type, exist_ok=True).repo_id
-            self.info = self.api.repo_info(self.id, repo_type=repo_type)
+            self.info: Any = self.api.repo_info(self.id, repo_type=repo_type)
         if wanted_private and not self.info.private:
             raise IcdError(
                 f"{self.id} already exists and is public, so nothing was uploaded: choose another name, make it "

@@ -80,7 +80,8 @@ class EnsembleForIcdCoding(IcdPreTrainedModel):
 
         def locate(indices: Sequence[int]) -> list[list[Span]]:
             shares = np.where(votes.rows >= 0, votes.scores * np.array(self.config.weights)[:, None], -1)
-            best, spans = shares.argmax(axis=0), {}
+            best = shares.argmax(axis=0)
+            spans: dict[int, list[Span]] = {}
             for member, answer in enumerate(answers):
                 own = [index for index in indices if best[index] == member]
                 spans.update(zip(own, answer.locate(votes.rows[member, own].tolist()), strict=True))

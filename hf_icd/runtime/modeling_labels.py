@@ -185,7 +185,7 @@ class FixedLabelModel(IcdPreTrainedModel):
         if id2label is None:
             return loaded
         base = loaded[0] if isinstance(loaded, tuple) else loaded
-        model = cls(_relabelled(base.config, id2label)).to(base.device, base.dtype).eval()
+        model = type(base)(_relabelled(base.config, id2label)).to(base.device, base.dtype).eval()
         model.catalog = base.catalog
         if base.processor is not None:
             model.attach_tokenizer(base.processor.tokenizer)
@@ -195,8 +195,8 @@ class FixedLabelModel(IcdPreTrainedModel):
 
 def _relabelled(config: FixedLabelConfig, id2label: dict[Any, str]) -> FixedLabelConfig:
     config = copy.deepcopy(config)
-    for outdated in ("training_run", "label_counts"):
-        vars(config).pop(outdated, None)
+    for outdated in {"training_run", "label_counts"} & vars(config).keys():
+        delattr(config, outdated)
     config.id2label = {int(index): label for index, label in id2label.items()}
     config.label2id = {label: index for index, label in config.id2label.items()}
     return config

@@ -40,7 +40,8 @@ class EnsembleProcessor(IcdProcessor):
     def examples(self, records: Any) -> NoReturn:
         raise IcdError("An ensemble is not trained: train its members, then blend them with `hf-icd ensemble`.")
 
-    collate = examples
+    def collate(self, examples: Any) -> NoReturn:
+        self.examples(examples)
 
     def save(self, folder: Path) -> None:
         """A checkpoint is flat, so each member's files get a prefix."""

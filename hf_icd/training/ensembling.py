@@ -60,7 +60,7 @@ def ensemble(
         raise IcdError("A member was trained on CodiEsp's validation split, so that can't choose the weights.")
     records = coded_records(model, data, Columns(text_column, id_column, codes_column, encounter_column), labels)
     golds = [record["codes"] for record in records]
-    votes = []
+    votes: list[Votes] = []
     for first in range(0, len(records), _BATCH):
         notes = [model.processor.encode(record["text"]) for record in records[first : first + _BATCH]]
         votes += map(model.votes, model.ask(notes))

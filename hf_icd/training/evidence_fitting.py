@@ -23,7 +23,7 @@ from hf_icd.runtime.evidence_text import stems_of
 from hf_icd.runtime.evidence_words import Speller, catalog_links, listed_links, mention_links
 from hf_icd.runtime.interface import Record
 from hf_icd.training.evidence_mining import PhraseMiner
-from hf_icd.training.synonyms import abbreviated, common_names, word_synonyms
+from hf_icd.training.synonyms import abbreviated, listed_names, word_synonyms
 
 FOLDS = 20
 MAX_TRAINING_CHARACTERS = 6_000_000
@@ -77,7 +77,7 @@ def _catalog_terms(
         codes = [code for record in records for code in record["codes"] if system_of(code, systems) == system]
         # Coders who bill give final codes only, and so does a coder that has seen no notes.
         final_only = sum(catalog.billable(code, system) is False for code in codes) <= _STRAY_SHARE * len(codes)
-        common = common_names(catalog) if system == ICD10CM else {}
+        common = listed_names(catalog, system, "en", language)
         for term, source in catalog_terms(catalog, system, language, set(codes), common, final_only):
             terms[term] = (terms[term] | source.value) & ~Source.UNLISTED.value if term in terms else source.value
     return terms | abbreviated(terms, language)

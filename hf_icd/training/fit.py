@@ -41,7 +41,8 @@ def fit(
     plan = KINDS[options.model].recipe(corpus, options, base)
     model = plan.model
     model.catalog, model.config.trained_as = corpus.catalog, options.model
-    settings = plan.arguments | {"seed": options.seed} | ({"num_train_epochs": epochs} if epochs else {})
+    settings: dict[str, Any] = plan.arguments | {"seed": options.seed}
+    settings |= {"num_train_epochs": epochs} if epochs else {}
     work = output / f"{_WORK_PREFIX}{_fingerprint(corpus, options, settings, model)}"
     arguments = IcdTrainingArguments(str(work), disable_tqdm=False, **settings)
     trainer = IcdTrainer(model, arguments, train_dataset=plan.train, eval_dataset=corpus.held_out)

@@ -13,6 +13,7 @@ from hf_icd.data.corpus import Corpus
 from hf_icd.runtime.codes import system_of
 from hf_icd.runtime.interface import Record
 from hf_icd.runtime.modeling_labels import FixedLabelModel
+from hf_icd.training.synonyms import listed_names
 from hf_icd.training.weak_evidence import with_weak_evidence
 
 SUPERVISED_CONFIG = {"evidence_weight": 2.0, "tie_attention": True, "initial_bias": -6.0, "hard_labels": 96}
@@ -36,8 +37,11 @@ def supervised_notes(corpus: Corpus, labels: Sequence[str]) -> list[Record]:
 
 
 def name_notes(corpus: Corpus, labels: Sequence[str], seed: int, description_repeats: int) -> list[Record]:
-    """Give notes that list descriptions and gold mentions, out of their context. They are a rare code's examples."""
+    """Give notes that list descriptions, usual names and gold mentions. They are a rare code's examples."""
     names = [(label, _ASIDE.sub("", name)) for label, name in descriptions(corpus, labels).items() if name]
+    for system in corpus.systems:
+        usual = listed_names(corpus.catalog, system, corpus.language)
+        names += [(label, name) for label in labels for name in usual.get(label, ())]
     names = names * description_repeats + [
         (mention["code"], " ".join(record["text"][span["start"] : span["end"]] for span in mention["spans"]))
         for record in corpus.train

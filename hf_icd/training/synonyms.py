@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from hf_icd.runtime.catalog import Catalog
-from hf_icd.runtime.codes import ICD10CM
+from hf_icd.runtime.codes import ICD10CM, ICD10PCS
 from hf_icd.runtime.evidence_terms import Source, Term
 from hf_icd.runtime.evidence_text import stems_of
 
 RESOURCES = Path(__file__).parent / "resources"
+_NAMES = {(ICD10CM, "en"): "phrases_en.tsv", (ICD10CM, "es"): "phrases_es.tsv", (ICD10PCS, "es"): "procedures_es.tsv"}
 
 
 def word_synonyms(language: str | None) -> dict[str, str]:
@@ -34,13 +35,14 @@ def abbreviated(terms: Mapping[Term, int], language: str | None) -> dict[Term, i
     return {term: source for term, source in found.items() if term not in terms}
 
 
-def common_names(catalog: Catalog) -> dict[str, list[str]]:
-    """Give diagnosis label → its usual English names. Where an edition lacks a code, its parent there gets them."""
+def listed_names(catalog: Catalog, system: str, *languages: str | None) -> dict[str, list[str]]:
+    """Give label → its usual names in these languages. Where an edition lacks a code, its parent there gets them."""
     names: dict[str, list[str]] = {}
-    for label, listed in _read(RESOURCES / "phrases_en.tsv").items():
-        known = [code for code in (label, label[:-1].rstrip(".")) if catalog.billable(code, ICD10CM) is not None]
-        if known:
-            names.setdefault(known[0], []).extend(listed.split("; "))
+    for file in (file for (own, language), file in _NAMES.items() if own == system and language in languages):
+        for label, listed in _read(RESOURCES / file).items():
+            known = [code for code in (label, label[:-1].rstrip(".")) if catalog.billable(code, system) is not None]
+            if known:
+                names.setdefault(known[0], []).extend(listed.split("; "))
     return names
 
 

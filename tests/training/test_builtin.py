@@ -26,6 +26,9 @@ def coder():
         ("Known HTN and COPD.", {"I10", "J44.9"}),
         ("Acute appendicitis.", {"K35.80"}),
         ("Migraine.", {"G43.909"}),
+        ("Migraine without aura.", {"G43.009"}),
+        ("CKD stage 3. Right knee osteoarthritis.", {"N18.30", "M17.11"}),
+        ("Vaccinated against influenza.", {"Z23"}),
         ("The meeting is at noon.", set()),
     ],
 )
@@ -67,8 +70,9 @@ def test_default_codes(category, final):
     assert DefaultCodes(builtin_catalog(), "icd10cm", "en").of(category) == final
 
 
-def test_the_common_conditions_are_codes_of_the_catalogue():
-    lines = (RESOURCES / "phrases_en.tsv").read_text().splitlines()[1:]
+@pytest.mark.parametrize("file", ["phrases_en.tsv", "phrases_es.tsv"])
+def test_the_common_conditions_are_codes_of_the_catalogue(file):
+    lines = (RESOURCES / file).read_text().splitlines()[1:]
     assert [line for line in lines if builtin_catalog().billable(line.split("\t")[0], "icd10cm") is None] == []
 
 
