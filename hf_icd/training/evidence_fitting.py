@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hf_icd.runtime.catalog import Catalog
-from hf_icd.runtime.codes import ICD10CM, ICD10PCS, system_of
+from hf_icd.runtime.codes import ICD10PCS, system_of
 from hf_icd.runtime.errors import IcdError
 from hf_icd.runtime.evidence_candidates import Matcher, Memory
 from hf_icd.runtime.evidence_counts import Counts

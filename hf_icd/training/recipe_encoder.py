@@ -102,7 +102,9 @@ def _from_base(base: Any) -> tuple[Any, Any, dict[str, Any]]:
 def _freeze(encoder: Any) -> None:
     """Word embeddings stay as they are, since few occur in training. On a CPU so do the lower layers, for speed."""
     encoder.get_input_embeddings().requires_grad_(False)
-    layers: Any = max((module for module in encoder.modules() if isinstance(module, nn.ModuleList)), key=len, default=[])
+    layers: Any = max(
+        (module for module in encoder.modules() if isinstance(module, nn.ModuleList)), key=len, default=[]
+    )
     if not torch.accelerator.is_available() and len(layers) > _LAYERS_TRAINED_ON_CPU:
         logger.info("There is no GPU, so only the encoder's top %d layers are trained.", _LAYERS_TRAINED_ON_CPU)
         encoder.requires_grad_(False)
