@@ -45,6 +45,9 @@ def score(
     if missing := len(golds.keys() - runs.keys()):
         effect = "" if has_spans else " MAP leaves them out too, so it is not comparable with published figures."
         warnings.warn(f"The run leaves out {missing} of {len(golds)} gold documents.{effect}", IcdWarning, stacklevel=2)
+    if unknown := [document for document in runs if document not in golds]:
+        message = f"The gold lacks {len(unknown)} of the run's documents, such as {unknown[0]}: their codes are wrong."
+        warnings.warn(message, IcdWarning, stacklevel=2)
 
     documents = list(runs | golds)  # Those of the run come first.
     predicted, wanted = ([table.get(document, []) for document in documents] for table in (runs, golds))

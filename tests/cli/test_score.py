@@ -35,6 +35,12 @@ def test_a_run_that_skips_documents_warns(score, encoding):
     assert "leaves out 1 of 2 gold documents" in outcome.err
 
 
+def test_a_document_that_the_gold_lacks_warns(score):
+    outcome = score("a\ti10\na\tr51\nb\te11.9\nB\te11.9\n")
+    assert json.loads(outcome.out)["precision"] == 0.75
+    assert "lacks 1 of the run's documents, such as B" in outcome.err
+
+
 def test_invalid_codes_are_dropped_before_ranking(score, tmp_path):
     (tmp_path / "valid.tsv").write_text("I10\tone\nE11.90\ttwo\n")
     outcome = score("a\tzzz\na\ti10\nb\te11.9\n", "--valid-codes", tmp_path / "valid.tsv")
