@@ -24,6 +24,11 @@ from hf_icd.runtime.loading import load_model
 REFERENCE_MODELS: dict[str, dict[str, Any]] = {
     "codiesp-caml-diagnosis-es": {"model": "caml", "task": "diagnosis", "language": "es"},
     "codiesp-caml-procedure-es": {"model": "caml", "task": "procedure", "language": "es"},
+    "codiesp-encoder-diagnosis-es": {
+        "model": "encoder",
+        "encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        "epochs": 4,
+    },
     "codiesp-evidence-all-es": {
         "model": "evidence",
         "task": "all",
