@@ -14,7 +14,6 @@ from hf_icd.data.scanning import input_name, open_inputs
 from hf_icd.data.table_notes import Reading
 from hf_icd.runtime.codes import SYSTEMS, TASK_SYSTEMS
 from hf_icd.runtime.errors import IcdError, check_choice
-from hf_icd.runtime.interface import Record
 
 Paths = str | os.PathLike | Sequence[str | os.PathLike] | None
 
@@ -52,14 +51,6 @@ def load_notes(
 
     features = Features({**FEATURES, **({"patient": Value("string")} if patient_column else {})})
     return Dataset.from_dict({key: [getattr(note, key) for note in notes] for key in features}, features)
-
-
-def read_records(data: Any, systems: Sequence[str], columns: Columns | None = None) -> list[Record]:
-    """Read coded notes as training does."""
-    reader = CodedNotes(systems, columns or Columns())
-    notes = reader.read(data)
-    reader.finish()
-    return [note.record() for note in notes]
 
 
 def read_evaluation_notes(data: Any, reader: "CodedNotes", split: str | None = None) -> list[Note]:

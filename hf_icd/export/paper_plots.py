@@ -22,6 +22,7 @@ def draw_results(tasks: Sequence[TaskRuns], path: Path) -> None:
             axes.barh(places + 0.2, list(published.values()), 0.4, label="The paper", color="silver")
             axes.axvline(runs.precisions(BLIND, depth).mean(), color="black", linestyle="--", label=BLIND)
             axes.set(yticks=places, yticklabels=list(published), title=f"{runs.task.capitalize()} MAP, top {depth}")
+            axes.locator_params(axis="x", nbins=5)
             axes.invert_yaxis()
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
     figure.savefig(path, dpi=90)

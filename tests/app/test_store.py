@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from hf_icd.app.store import Store
-from hf_icd.data.notes import read_records
 from hf_icd.runtime.errors import IcdError
 from tests.app.support import KeywordCoder, Reviewer, quotes, running, verdicts
+from tests.reading import read_records
 
 FORMATS = Path(__file__).parent / "formats"
 KEY = "k" * 43

@@ -9,10 +9,11 @@ import pytest
 import hf_icd
 from hf_icd.data.columns import Columns
 from hf_icd.data.language import warn_of_language
-from hf_icd.data.notes import CodedNotes, read_records
+from hf_icd.data.notes import CodedNotes
 from hf_icd.data.own_corpus import own_corpus
 from hf_icd.data.reading import read_notes
 from hf_icd.runtime.errors import IcdError, IcdWarning
+from tests.reading import read_records
 
 TEXT = "Ingresa.\nPresenta neumonía y fiebre."
 PNEUMONIA = {"code": "J18.9", "spans": [{"start": 18, "end": 26}]}

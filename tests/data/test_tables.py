@@ -15,11 +15,11 @@ from pyarrow import parquet
 from hf_icd.data import sources
 from hf_icd.data.columns import Columns
 from hf_icd.data.note import Note
-from hf_icd.data.notes import read_records
 from hf_icd.data.reading import read_notes, stream_notes
 from hf_icd.data.sources import Source
 from hf_icd.data.table_notes import Reading
 from hf_icd.runtime.errors import IcdError, IcdWarning
+from tests.reading import read_records
 
 HEADER = ["id", "text", "codes"]
 ROWS = [["007", "Neumonía; fiebre, “alta”.", "J18.9;R50.9"], ["012", 'Diabetes, "stable".\nNo pain.', "E11.9"]]

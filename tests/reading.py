@@ -1,0 +1,10 @@
+from hf_icd.data.columns import Columns
+from hf_icd.data.notes import CodedNotes
+
+
+def read_records(data, systems, columns=None):
+    """Read coded notes as training does."""
+    reader = CodedNotes(systems, columns or Columns())
+    notes = reader.read(data)
+    reader.finish()
+    return [note.record() for note in notes]
