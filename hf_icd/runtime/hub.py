@@ -41,7 +41,7 @@ class Repository:
         wanted_private = private is None or private
         with _clear_errors(repo_id):
             self.id = self.api.create_repo(repo_id, private=wanted_private, repo_type=repo_type, exist_ok=True).repo_id
-            self.info: Any = self.api.repo_info(self.id, repo_type=repo_type)
+            self.info = self._info()
         if wanted_private and not self.info.private:
             raise IcdError(
                 f"{self.id} already exists and is public, so nothing was uploaded: choose another name, make it "
@@ -55,12 +55,15 @@ class Repository:
                 self._open_revision(revision)
         self.files = {sibling.rfilename for sibling in self.info.siblings or ()}
 
+    def _info(self, revision: str | None = None) -> Any:
+        return self.api.repo_info(self.id, repo_type=self.repo_type, revision=revision)
+
     def _open_revision(self, revision: str) -> None:
         try:
-            self.info = self.api.repo_info(self.id, repo_type=self.repo_type, revision=revision)
+            self.info = self._info(revision)
         except RevisionNotFoundError:
             self.api.create_branch(self.id, branch=revision, repo_type=self.repo_type, exist_ok=True)
-            self.info = self.api.repo_info(self.id, repo_type=self.repo_type, revision=revision)
+            self.info = self._info(revision)
 
     def read(self, name: str) -> str | None:
         """Give a text file of the repository, or None if it has none of that name."""
