@@ -13,6 +13,7 @@ from hf_icd.export.chapters import chapter_of
 from hf_icd.runtime.catalog import Catalog
 from hf_icd.runtime.codes import ICD10CM, OTHER, system_of, to_label
 from hf_icd.runtime.taxonomy import path_to
+from hf_icd.training.synonyms import listed_names
 
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W_]+")
@@ -58,15 +59,18 @@ class _Row(NamedTuple):
 class Codebook:
     """A model's catalogue, with any `labels` that the model knows beyond it."""
 
-    def __init__(self, catalog: Catalog, systems: Sequence[str], labels: Iterable[str] = ()) -> None:
-        self.catalog, self.systems = catalog, systems
+    def __init__(
+        self, catalog: Catalog, systems: Sequence[str], labels: Iterable[str] = (), language: str | None = None
+    ) -> None:
+        self.catalog, self.systems, self.language = catalog, systems, language
         self._descriptions = {system: dict(catalog.descriptions.get(system, {})) for system in systems}
         for label in labels:
             self._descriptions[system_of(label, systems)].setdefault(label, "")
 
     @classmethod
     def of(cls, model: Any) -> "Codebook":
-        return cls(model.catalog, model.config.code_systems, getattr(model.config, "labels", ()))
+        config = model.config
+        return cls(model.catalog, config.code_systems, getattr(config, "labels", ()), config.language)
 
     def __contains__(self, label: str) -> bool:
         return label in self._descriptions[system_of(label, self.systems)]
@@ -79,7 +83,7 @@ class Codebook:
         return CodeEntry(label, system, description, billable, chapter, ancestors)
 
     def search(self, query: str, limit: int, only_billable: bool = False) -> list[CodeEntry]:
-        """Find codes that start like the query, and then those with a word that starts like each of its words."""
+        """Find codes by their start, then by a usual name ("UTI"), then by the starts of their descriptions' words."""
         found: dict[_Row, None] = {}
         for row in self._matches(query):
             if len(found) == limit:
@@ -96,8 +100,18 @@ class Codebook:
                 rows = [row for row in rows if row.system in (ICD10CM, OTHER)]
             yield from _with_words(rows, _words(rest))
         if words := _words(query):
+            yield from self._named.get(frozenset(words), ())
             shortest = heapq.nsmallest(_MAX_RANKED, _with_words(self._rows, words), key=lambda row: len(row.words))
             yield from sorted(shortest, key=lambda row: _distance(row, words))
+
+    @cached_property
+    def _named(self) -> dict[frozenset[str], list[_Row]]:
+        names = {system: listed_names(self.catalog, system, self.language) for system in self.systems}
+        named: dict[frozenset[str], list[_Row]] = {}
+        for row in self._rows:
+            for name in names[row.system].get(row.label, ()):
+                named.setdefault(frozenset(_words(name)), []).append(row)
+        return named
 
     @cached_property
     def _rows(self) -> list[_Row]:

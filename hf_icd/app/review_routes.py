@@ -5,6 +5,7 @@ import secrets
 import warnings
 from dataclasses import asdict
 from datetime import UTC, datetime
+from itertools import chain, islice
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
@@ -19,12 +20,15 @@ from hf_icd.app.review import WEAKEST_SHARE, ModelInfo
 from hf_icd.app.store import Store
 from hf_icd.app.worker import Worker
 from hf_icd.data.columns import Columns
+from hf_icd.data.language import language_remark
 from hf_icd.data.reading import read_notes
 from hf_icd.data.sources import Source
 from hf_icd.runtime.errors import IcdError, IcdWarning
 from hf_icd.runtime.interface import check_note
 
 REVIEWER_COOKIE = "hf_icd_reviewer"
+_SAMPLE = 20  # The notes of a file that tell its language.
+_OTHER_MODEL = "expect poor suggestions from this model"
 _KEY = re.compile(r"[\w-]{43}", re.ASCII)
 
 
@@ -53,7 +57,7 @@ Key = Annotated[str, Depends(_reviewer)]
 
 
 def review_routes(coder: Any, model: ModelInfo, worker: Worker, codebook: Codebook, store: Store) -> APIRouter:
-    router = APIRouter(prefix="/review")
+    router, language = APIRouter(prefix="/review"), coder.model.config.language
 
     @router.get("/notes")
     def list_notes(request: Request) -> Response:
@@ -72,14 +76,15 @@ def review_routes(coder: Any, model: ModelInfo, worker: Worker, codebook: Codebo
                 raise IcdError("The note is empty: paste its text.")
             name = f"note-{datetime.now(UTC):%Y%m%d}-{secrets.token_hex(4)}"  # Several downloads can then be joined.
             arrival = await run_in_threadpool(store.add, key, [(name, text)])
-        return answer({"number": arrival.numbers[0], "remarks": []})
+        remark = language_remark([text], language, _OTHER_MODEL)
+        return answer({"number": arrival.numbers[0], "remarks": [remark] if remark else []})
 
     @router.post("/uploads")
     async def upload(request: Request, key: Key, file: Annotated[Upload, Query()]) -> Response:
         with worker.place():
             source = Source.from_bytes(file.name, await read_body(request))
             columns = Columns(**file.model_dump(exclude={"name"}, exclude_defaults=True))
-            return answer(await worker.run(request, 0, lambda: _add_file(store, key, source, columns)))
+            return answer(await worker.run(request, 0, lambda: _add_file(store, key, source, columns, language)))
 
     @router.post("/notes/{number}/open")
     async def open_note(request: Request, key: Key, number: int) -> Response:
@@ -116,11 +121,13 @@ def review_routes(coder: Any, model: ModelInfo, worker: Worker, codebook: Codebo
     return router
 
 
-def _add_file(store: Store, key: str, source: Source, columns: Columns) -> dict[str, Any]:
+def _add_file(store: Store, key: str, source: Source, columns: Columns, language: str | None) -> dict[str, Any]:
     """Add a file's notes. The reader's warnings go to the reviewer, not to the server's log."""
     with warnings.catch_warnings(record=True) as caught:  # Safe on the worker's thread, which runs one job at a time.
         warnings.simplefilter("always", IcdWarning)
-        arrival = store.add(key, ((note.id, check_note(note.text)) for note in read_notes(source, columns)))
+        notes = ((note.id, check_note(note.text)) for note in read_notes(source, columns))
+        first = list(islice(notes, _SAMPLE))
+        arrival = store.add(key, chain(first, notes))
     if not arrival.numbers:
         raise IcdError("The file holds no notes: choose another.")
     remarks = [f"Notes added: {len(arrival.numbers) - arrival.repeated}."]
@@ -128,5 +135,7 @@ def _add_file(store: Store, key: str, source: Source, columns: Columns) -> dict[
         remarks.append(f"Already here, and left as they were: {arrival.repeated}.")
     if arrival.renamed:
         remarks.append(f"Given a suffix such as -2, because another note has their id: {arrival.renamed}.")
+    if remark := language_remark((text for _, text in first), language, _OTHER_MODEL):
+        remarks.append(remark)
     remarks += [str(warning.message) for warning in caught if issubclass(warning.category, IcdWarning)]
     return {"number": arrival.numbers[0], "remarks": remarks}

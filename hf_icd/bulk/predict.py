@@ -25,7 +25,7 @@ from hf_icd.data.reading import reads_once, stream_notes
 from hf_icd.data.scanning import open_inputs
 from hf_icd.data.table_notes import Reading, check_text
 from hf_icd.export.files import check_not_an_input, is_stream
-from hf_icd.export.formats import FORMATS
+from hf_icd.export.formats import FORMATS, format_for
 from hf_icd.runtime.codes import OTHER
 from hf_icd.runtime.errors import IcdError, check_choice
 from hf_icd.runtime.heuristics import HeuristicLike
@@ -52,7 +52,7 @@ def predict(
     top_k: int | None = None,
     threshold: float | None = None,
     heuristic: HeuristicLike | None = None,
-    format: str = "table",
+    format: str | None = None,
     output: str | os.PathLike | None = None,
     split: str | None = None,
     text_column: str | None = None,
@@ -72,6 +72,7 @@ def predict(
         >>> predict("notes.csv", model="runs/codiesp", format="jsonl", output="codes.jsonl").failed
         []
     """
+    format = format or format_for(output)
     check_choice("format", format, FORMATS)
     inputs = open_inputs(data)
     _check_options(inputs, text, output, split, resume, workers, device)
@@ -142,10 +143,6 @@ def _load_job(model: Any, selection: dict[str, Any], format: str, workers: int, 
         device = "cpu"
     elif device in (None, "cuda") and under_torchrun() and torch.cuda.is_available():
         device = f"cuda:{int(os.environ.get('LOCAL_RANK', '0')) % torch.cuda.device_count()}"
-    try:
-        torch.empty(0, device=device)
-    except (RuntimeError, AssertionError, ImportError):
-        raise IcdError(f"There is no device {device!r} here: use cpu, or a GPU such as cuda:0.") from None
     coder = load_coder(model, device=device, **selection)
     if FORMATS[format].icd_only and OTHER in coder.model.config.code_systems:
         raise IcdError(

@@ -21,7 +21,9 @@ def predict(
     top_k: Annotated[int | None, Option(help="Give up to this many codes, whatever the threshold.")] = None,
     threshold: Annotated[float | None, Option(help="In place of the model's tuned threshold.")] = None,
     heuristic: options.HeuristicName = None,
-    format: Annotated[str, Option(help="table, jsonl, csv, html, fhir, codiesp or codiesp-x.")] = "table",
+    format: Annotated[
+        str | None, Option(help="table, jsonl, csv, html, fhir, codiesp or codiesp-x. By default, --output's suffix.")
+    ] = None,
     output: Annotated[Path | None, Option(help="A file, in place of standard output.")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the unfinished run to this --output.")] = False,
     workers: Annotated[int, Option(help="Processes that share the work, a core each.")] = 1,

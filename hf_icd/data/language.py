@@ -22,9 +22,14 @@ _WORDS = {code: words.split() for code, (_, words) in _LANGUAGES.items()}
 
 
 def warn_of_language(texts: Iterable[str], language: str | None, fix: str) -> None:
-    """Warn if the first notes have far more of another language's commonest words, or another alphabet."""
+    if remark := language_remark(texts, language, fix):
+        warnings.warn(remark, IcdWarning, stacklevel=2)
+
+
+def language_remark(texts: Iterable[str], language: str | None, fix: str) -> str | None:
+    """Say so if the first notes have far more of another language's commonest words, or another alphabet."""
     if language not in _LANGUAGES:
-        return
+        return None
     words = Counter(word for text in islice(texts, 200) for word in re.findall(r"[^\W\d]+", text[:2000].lower()))
     counts = {code: sum(words[word] for word in common) for code, common in _WORDS.items()}
     best = max(counts, key=counts.__getitem__)
@@ -33,5 +38,5 @@ def warn_of_language(texts: Iterable[str], language: str | None, fix: str) -> No
     elif counts[best] >= 2 * counts[language] + 3:
         found = _LANGUAGES[best][0]
     else:
-        return
-    warnings.warn(f"The text looks like {found}, not {_LANGUAGES[language][0]}: {fix}.", IcdWarning, stacklevel=2)
+        return None
+    return f"The text looks like {found}, not {_LANGUAGES[language][0]}: {fix}."

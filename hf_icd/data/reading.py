@@ -18,7 +18,7 @@ from hf_icd.runtime.errors import IcdError
 
 _TWO_TEXTS = (
     "This id came before with another text. If it names an admission, give its column as --encounter-column; "
-    "if a patient, as --patient-column; or choose another --id-column."
+    "if a patient, as --patient-column; or choose another --id-column. Text files need different names."
 )
 _EMPTY = text_key("")
 

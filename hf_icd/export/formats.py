@@ -3,7 +3,9 @@
 import csv
 import io
 import json
+import os
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from rich.console import Console
 from rich.table import Table
@@ -110,3 +112,9 @@ def _tsv_cell(note_id: str) -> str:
     if set(note_id) & set("\t\r\n"):
         raise IcdError("Its id has a tab or a line break, which a CodiEsp run can't hold: use jsonl.")
     return note_id
+
+
+def format_for(output: str | os.PathLike | None) -> str:
+    """Give the format that a file's suffix names, or else the table."""
+    suffix = Path(output or "").suffix.lower().removeprefix(".")
+    return suffix if suffix in ("csv", "html", "jsonl") else "table"

@@ -42,14 +42,14 @@ class IcdMap(_IcdMetric):
     """Mean average precision of ranked codes, by CodiEsp's rules."""
 
     def _compute(self, predictions: Any, references: Any) -> dict[str, float]:
-        return {"map": ranking.mean_average_precision(list(predictions), list(references))}
+        return {"map": ranking.mean_average_precision(_upper(predictions), _upper(references))}
 
 
 class IcdF1(_IcdMetric):
     """Micro and macro precision, recall and F1 of selected codes."""
 
     def _compute(self, predictions: Any, references: Any) -> dict[str, float]:
-        predictions, references = list(predictions), list(references)
+        predictions, references = _upper(predictions), _upper(references)
         return classification.micro(predictions, references) | classification.macro(predictions, references)
 
 
@@ -59,7 +59,7 @@ class IcdAtK(_IcdMetric):
     def _compute(self, predictions: Any, references: Any, k: int = 5) -> dict[str, float]:
         if k < 1:
             raise IcdError(f"k must be 1 or more, not {k}.")
-        return ranking.at_k(list(predictions), list(references), k)
+        return ranking.at_k(_upper(predictions), _upper(references), k)
 
 
 class IcdAuc(_IcdMetric):
@@ -80,7 +80,16 @@ class IcdSpanF1(_IcdMetric):
     column = _SPANS
 
     def _compute(self, predictions: Any, references: Any) -> dict[str, float]:
-        return spans.span_scores(list(predictions), list(references))
+        predicted, wanted = (
+            [[span | {"code": span["code"].upper()} for span in note] for note in notes]
+            for notes in (predictions, references)
+        )
+        return spans.span_scores(predicted, wanted)
+
+
+def _upper(notes: Any) -> list[list[str]]:
+    """Case is ignored, as by CodiEsp's scripts. Dots are not, since B02.0 and B020 are two codes."""
+    return [[code.upper() for code in note] for note in notes]
 
 
 def _check(predictions: Any, references: Any) -> None:

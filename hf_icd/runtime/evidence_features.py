@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from .evidence_candidates import Matcher
-from .evidence_context import Passage, hash_words, read_passage
+from .evidence_context import Passage, digit_of, hash_words, read_passage
 from .evidence_counts import mix
 from .evidence_terms import Source
 from .evidence_words import EXACT, LINK, ROOT, SPELLING
@@ -77,16 +77,37 @@ class Reading:
         return (
             passage.denied[found.first]
             | passage.denied[found.anchors] & self._is_negated
+            | passage.denied[found.last] & self._is_negated_at(found.last)  # "COPD without exacerbation"
             | passage.excluded[found.last]
+            | passage.negative[found.last] & (self.is_procedure == 0)  # A negative biopsy was still taken.
             | is_theirs
+            | self._has_other_grade
         )
 
     @cached_property
     def _is_negated(self) -> np.ndarray:
+        return self._is_negated_at(self.candidates.anchors)
+
+    def _is_negated_at(self, words: np.ndarray) -> np.ndarray:
         """A cue that is among the term's own words ("linfoma no Hodgkin") negates nothing."""
         found = self.candidates
-        cue = found.anchors - self.passage.since["negation"][found.anchors]
-        return (cue < found.anchors) & ~((found.positions == cue[:, None]).any(axis=1) & (found.first < cue))
+        cue = words - self.passage.since["negation"][words]
+        return (cue < words) & ~((found.positions == cue[:, None]).any(axis=1) & (found.first < cue))
+
+    @cached_property
+    def _has_other_grade(self) -> np.ndarray:
+        """Whether the match says "type 1", or stands beside it, where the code's description says "type 2"."""
+        passage, found, lexicon = self.passage, self.candidates, self.lexicon
+        is_wrong, is_right = np.zeros((2, len(found)), dtype=bool)
+        for position, digit in passage.grades:
+            graded = lexicon.word_ids.get(passage.stems[position], -1)
+            is_near = (found.first - 2 <= position) & (position <= found.last + 2)
+            rows = np.flatnonzero(is_near & (passage.sentence[found.anchors] == passage.sentence[position]))
+            descriptions = lexicon.term_words[lexicon.descriptions[found.labels[rows]]]
+            for row, words in zip(rows, descriptions.tolist(), strict=True):
+                if graded in words and len(digits := {digit_of(lexicon.words[word]) for word in words} - {""}) == 1:
+                    (is_right if digit in digits else is_wrong)[row] = True
+        return is_wrong & ~is_right
 
     def _match(self) -> Features:
         found, weights = self.candidates, self._weights
@@ -238,6 +259,7 @@ class Reading:
             "is_negated_in_clause": self._is_negated & (passage.clause[cue] == passage.clause[found.anchors]),
             "before_absence": (until > 0) / np.sqrt(until.clip(min=1)),
             "is_barred": self.is_barred,
+            "has_other_grade": self._has_other_grade,
             "is_of_relative": passage.of_relative[found.anchors],
         }
 

@@ -17,9 +17,10 @@ class Language:
     Attributes:
         stop: words that no term needs.
         bridges: words that may stand between a cue and what it governs: "no *evidence of* fever".
-        cues: kind → phrases. `evidence_context` says what each kind does.
+        cues: kind → phrases. `evidence_scope` says what each kind does.
         filler: a pattern for the parts of a description that a note would not say.
         has_bare_lists: whether "no fever, chills, nausea" denies all three. Spanish would say "ni".
+        graded: words whose number tells codes apart: "type 1".
         unspecified, other: patterns that mark the two kinds of residual code.
     """
 
@@ -30,6 +31,7 @@ class Language:
     unspecified: str = "(?!)"
     other: str = "(?!)"
     has_bare_lists: bool = False
+    graded: frozenset[str] = frozenset()
 
 
 ENGLISH = Language(
@@ -39,17 +41,23 @@ ENGLISH = Language(
     ),
     bridges=_words(
         """also apparent associated clinical complain complains current definite evidence experienced findings further
-        having history known medical obvious other past personal present presented previous prior report reported
-        reveal show sign signs significant subsequently symptoms"""
+        having history hx known medical obvious other past personal present presented previous prior report reported
+        reveal show sign signs significant subsequently symptoms develop experience notice you"""
     ),
     cues={
-        "negation": _words("no not without never neither nor absence_of free_of doesn_t didn_t"),
-        "denial": _words("denies denied deny denying negative_for"),
+        "negation": _words("no not without never neither nor absence_of free_of doesn_t didn_t w_o"),
+        "denial": _words("denies denied deny denying negative_for neg_for if_you return_if watch_for"),
         "exclusion": _words("ruled_out excluded discarded"),
         "absence": _words("negative absent normal unremarkable"),
-        "answer": _words("negative absent no none denied"),
+        "answer": _words("negative neg absent no none denied"),
+        "marker": _words("alk cd20 coagulase egfr er gram hbeag her her2 neu node nodes pr receptor rh triple"),
         "prefix": _words("non"),
         "aside": _words("allergies allergy nkda"),
+        "qualifier": _words(
+            """abscess angina aura behavioral bleeding coma complication complications crisis esophagitis exacerbation
+            gangrene hematuria hemorrhage myelopathy obstruction perforation psychotic radiculopathy residual
+            retinopathy sciatica status tophus"""
+        ),
         "inert": _words(
             """not_only no_change no_improvement without_improvement no_response not_improve not_respond no_doubt
             not_ruled_out not_be_ruled_out cannot_be_ruled_out not_been_ruled_out not_excluded not_be_excluded
@@ -65,8 +73,9 @@ ENGLISH = Language(
             """mother father sister sisters brother brothers sibling siblings parents grandmother grandfather aunt
             uncle cousin daughter son wife husband mom dad"""
         ),
-        "family": _words("family_history family_hx fhx"),
+        "family": _words("family_history family_hx fhx fh_:"),
         "affected": _words("had has have with died diagnosed suffered suffers"),
+        "whose": _words("in"),
         "escort": _words("by with to from per"),
         "informant": _words("noticed noted observed says said states stated brought refers referred"),
         "hypothesis": _words(
@@ -84,6 +93,7 @@ ENGLISH = Language(
     unspecified=r"\b(?:unspecified|uncomplicated|without complications?)\b",
     other=r"\b(?:other|not elsewhere classified)\b",
     has_bare_lists=True,
+    graded=_words("type stage grade"),
 )
 
 SPANISH = Language(
@@ -102,9 +112,15 @@ SPANISH = Language(
     ),
     cues={
         "negation": _words("no sin nunca tampoco ni ausencia_de libre_de negativo_para negativa_para negativos_para"),
-        "denial": _words("niega negaba nego negando niegan se_descarta se_descarto se_descartaron descartandose"),
+        "denial": _words(
+            """niega negaba nego negando niegan se_descarta se_descarto se_descartaron descartandose acudir_si
+            volver_si consultar_si"""
+        ),
         "exclusion": _words("descartado descartada descartados descartadas"),
         "absence": _words("negativo negativa negativos negativas ausente ausentes normal normales"),
+        "answer": _words("negativo negativa negativos negativas ausente ausentes"),
+        "marker": _words("alk cd20 coagulasa egfr ganglios gram hbeag her her2 neu receptores rh triple"),
+        "aside": _words("alergia alergias importancia interes relevancia relevantes medicos patologicos quirurgicos"),
         "inert": _words(
             """no_solo no_obstante sin_mejoria sin_respuesta sin_duda no_se_descarta no_se_descarto no_descartado
             no_descartada no_se_puede_descartar sin_poder_descartar sin_descartar"""
@@ -119,11 +135,12 @@ SPANISH = Language(
             """madre padre padres hermano hermana hermanos hermanas abuelo abuela tio tia primo prima hijo hija esposo
             esposa marido"""
         ),
-        "family": _words("antecedentes_familiares antecedente_familiar historia_familiar"),
+        "family": _words("antecedentes_familiares antecedente_familiar historia_familiar af_:"),
         "affected": _words(
             """con tuvo tiene tenia padece padecio padecia fallecio fallecido fallecida murio diagnosticado
             diagnosticada afecto afecta"""
         ),
+        "whose": _words("en"),
         "escort": _words("por con segun"),
         "informant": _words("nota noto observa observo comenta cuenta trae personales"),
         "hypothesis": _words(
@@ -140,6 +157,7 @@ SPANISH = Language(
         no\ especificad[oa]s?|otr[oa]s?(?:\ tipos?)?|especificad[oa]s?|no\ complicad[oa])\b""",
     unspecified=r"\b(?:no especificad[oa]s?|sin complicaci\w+|sin especificar)\b",
     other=r"\b(?:otr[oa]s?)\b",
+    graded=_words("tipo estadio grado"),
 )
 
 LANGUAGES = {"en": ENGLISH, "es": SPANISH}

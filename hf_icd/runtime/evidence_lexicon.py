@@ -12,7 +12,8 @@ from scipy import sparse
 
 from .catalog import Catalog
 from .codes import ICD10CM, ICD10PCS, OTHER, system_of
-from .evidence_context import SIDES, hash_words
+from .evidence_context import hash_words
+from .evidence_scope import SIDES
 from .evidence_terms import Source, Term
 from .evidence_text import fold, language_of
 

@@ -12,6 +12,7 @@ from .evidence_languages import ENGLISH, LANGUAGES, Language
 
 PASSAGE_CHARACTERS = 20_000
 _LONGEST_WORD = 60
+_FULL_LINE = 50  # Characters. Exports wrap their lines at 60 or more.
 # Scripts without spaces are matched by character.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = rf"[{_UNSPACED}]\p{{M}}*|\d+(?:[.,]\d+)+|[[\p{{L}}\p{{N}}\p{{M}}\xad]--[{_UNSPACED}]]{{1,{_LONGEST_WORD}}}"
@@ -73,13 +74,16 @@ def stems_of(name: str, language: str | None) -> tuple[str, ...]:
 
 
 def sentences_of(text: str, language: str | None) -> list[list[Token]]:
-    """Tokenise a text. A line break ends a sentence, unless the line stops where no sentence can."""
+    """Tokenise a text. A line break ends a sentence, unless the line stops where no sentence can, or is wrapped."""
     sentences: list[list[Token]] = [[]]
+    line_start = 0
     for match in _TOKENS.finditer(text):
         word, sentence = match[0], sentences[-1]
         if word[0] in "\r\n":
-            is_wrapped = sentence and not sentence[-1].stem and sentence[-1].folded != ")" and word.count("\n") < 2
-            if not is_wrapped:
+            line, line_start = text[line_start : match.start()], match.end()
+            is_open = sentence and not sentence[-1].stem and sentence[-1].folded != ")"
+            is_wrapped = text[line_start : line_start + 1].islower() and (len(line) >= _FULL_LINE or line[:2].istitle())
+            if line_breaks(word) > 1 or not (is_open or is_wrapped):
                 sentences.append([])
         elif word in _FULL_STOPS:
             if not (sentence and len(sentence[-1].folded) == 1 and text[match.end() : match.end() + 2].islower()):
@@ -91,6 +95,10 @@ def sentences_of(text: str, language: str | None) -> list[list[Token]]:
                 stem = "" if is_shouted else folded  # No stop word: "ALL", or the A of "hepatitis A".
             sentence.append(Token(match.start(), match.end(), folded, stem))
     return [sentence for sentence in sentences if sentence]
+
+
+def line_breaks(text: str) -> int:
+    return text.count("\n") or text.count("\r")
 
 
 def passages_of(text: str) -> Iterator[tuple[int, str]]:

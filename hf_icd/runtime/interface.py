@@ -15,6 +15,7 @@ import numpy as np
 from .errors import IcdError
 
 MAX_CHARACTERS = 1_000_000
+DENIED_SHARE = 0.1  # Of its score, a denied finding keeps enough to be ranked, and too little to be returned.
 
 
 class Span(TypedDict):
@@ -71,12 +72,14 @@ class NoteScores:
         locate: gives the evidence for some indices into `labels`, best span first. It is a function so that only the
             codes that are returned pay for it.
         ancestor_scores: probabilities of a hierarchical model's added outputs, when asked for.
+        denied: [labels] what the note plainly says that the patient doesn't have, from a model that reads negation.
     """
 
     labels: tuple[str, ...]
     scores: np.ndarray
     locate: Callable[[Sequence[int]], list[list[Span]]] = _nowhere
     ancestor_scores: np.ndarray | None = None
+    denied: np.ndarray | None = None
 
 
 Fetch = Callable[[str], Path | None]  # A checkpoint's file by name, local or from the Hub; None if it has none.

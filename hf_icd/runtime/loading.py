@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+import torch
 from safetensors import SafetensorError
 from transformers.utils import CONFIG_NAME
 
@@ -55,5 +56,10 @@ def load_model(model: ModelLike, **hub_arguments: Any) -> IcdPreTrainedModel:
 
 def load_pipeline(model: ModelLike, **arguments: Any) -> IcdCodingPipeline:
     """Give the `icd-coding` pipeline over a model. `arguments` are those of the Hub and of the pipeline."""
+    if isinstance(device := arguments.get("device"), str | torch.device):
+        try:
+            torch.empty(0, device=device)
+        except (RuntimeError, AssertionError, ImportError):
+            raise IcdError(f"There is no device {str(device)!r} here: use cpu, or a GPU such as cuda:0.") from None
     hub_arguments = {key: arguments.pop(key) for key in _HUB_ARGUMENTS if key in arguments}
     return IcdCodingPipeline(load_model(model, **hub_arguments), **arguments)

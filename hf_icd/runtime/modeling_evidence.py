@@ -14,10 +14,9 @@ from .errors import IcdError
 from .evidence_processor import EncodedNote, EncodedPassage, EvidenceProcessor
 from .evidence_ranker import Ranker, ranker_loss
 from .evidence_words import best_of_each
-from .interface import NoteScores, Span
+from .interface import DENIED_SHARE, NoteScores, Span
 from .modeling import IcdPreTrainedModel
 
-_BARRED_SHARE = 0.1  # Of its score, a denied finding keeps enough to be ranked, and too little to be returned.
 _MOST_SPANS = 3
 _SUREST = 15.0  # Past this logit a score would round to 1.
 
@@ -61,7 +60,7 @@ class EvidenceForIcdCoding(IcdPreTrainedModel):
 
     def _score_note(self, note: EncodedNote) -> NoteScores:
         parts = [(passage.labels, passage.spans, *self._score_passage(passage)) for passage in note.passages]
-        labels, spans, beliefs, merits = map(np.concatenate, zip(*parts, strict=True))
+        labels, spans, beliefs, merits, withheld = map(np.concatenate, zip(*parts, strict=True))
         best = best_of_each(labels, beliefs, 1)
 
         def locate(indices: Sequence[int]) -> list[list[Span]]:
@@ -69,20 +68,25 @@ class EvidenceForIcdCoding(IcdPreTrainedModel):
             return [_evidence(spans[own], beliefs[own], merits[own]) for own in rows]
 
         names = self.processor.lexicon.labels
-        return NoteScores(tuple(names[label] for label in labels[best].tolist()), beliefs[best], locate)
+        scores = beliefs[best]
+        denied = (withheld[best_of_each(labels, withheld, 1)] > scores) & (scores < self.config.threshold)
+        return NoteScores(tuple(names[label] for label in labels[best].tolist()), scores, locate, denied=denied)
 
-    def _score_passage(self, passage: EncodedPassage) -> tuple[np.ndarray, np.ndarray]:
-        """Give each candidate's score and its merit as evidence. One passage at a time needs little memory."""
+    def _score_passage(self, passage: EncodedPassage) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Give each candidate's score, its merit as evidence, and the score that a denial took from it, or 0.
+
+        One passage at a time needs little memory.
+        """
         batch = self.processor.collate([EncodedNote([passage])])
         output = self(**{name: tensor.to(self.device) for name, tensor in batch.items()})
         beliefs = output.logits.detach().clamp(max=_SUREST).sigmoid().cpu().numpy()
         merits, threshold = output.span_logits.detach().cpu().numpy(), self.config.threshold
-        if self.config.excludes_negated():
-            beliefs = np.where(passage.is_barred, beliefs * min(_BARRED_SHARE, threshold / 2), beliefs)
-            merits = merits - 100 * passage.is_barred
+        is_barred = passage.is_barred & self.config.excludes_negated()
+        withheld, merits = beliefs * is_barred, merits - 100 * is_barred
+        beliefs = np.where(is_barred, beliefs * min(DENIED_SHARE, threshold / 2), beliefs)
         if self.config.longest_match:
             beliefs = np.where(_is_inside(passage, beliefs >= threshold), beliefs * threshold, beliefs)
-        return beliefs, merits
+        return beliefs, merits, withheld
 
     def inherit(self, base: Any) -> None:
         if base.config.hidden_size != self.config.hidden_size:

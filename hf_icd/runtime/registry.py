@@ -1,16 +1,25 @@
 """Registers every kind of model with the Auto classes and `pipeline()`."""
 
 from functools import cache
+from typing import NoReturn
 
 import transformers
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from .configuration import TASK
+from .errors import IcdError
 from .kinds import TRAINED_CLASSES
 from .modeling_ensemble import EnsembleForIcdCoding
 from .pipeline import IcdCodingPipeline
 
 MODEL_CLASSES = (*TRAINED_CLASSES, EnsembleForIcdCoding)
+
+
+class _NoDefault(dict):
+    """The task's default model, which `pipeline()` looks up when it is given none."""
+
+    def __getitem__(self, key: str) -> NoReturn:
+        raise IcdError(f'pipeline("{TASK}") needs a model=. For the built-in coder, call hf_icd.load_coder().')
 
 
 @cache
@@ -20,4 +29,6 @@ def register() -> None:
         transformers.AutoConfig.register(config_class.model_type, config_class, exist_ok=True)
         for auto_class in model_class.auto_classes:
             getattr(transformers, auto_class).register(config_class, model_class, exist_ok=True)
-    PIPELINE_REGISTRY.register_pipeline(TASK, IcdCodingPipeline, pt_model=transformers.AutoModel, type="text")
+    PIPELINE_REGISTRY.register_pipeline(
+        TASK, IcdCodingPipeline, pt_model=transformers.AutoModel, type="text", default=_NoDefault(model=None)
+    )

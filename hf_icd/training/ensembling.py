@@ -20,7 +20,7 @@ from hf_icd.runtime.loading import ModelLike, load_pipeline
 from hf_icd.runtime.modeling import IcdPreTrainedModel
 from hf_icd.runtime.modeling_ensemble import EnsembleForIcdCoding, Votes
 from hf_icd.runtime.processing_ensemble import member_class
-from hf_icd.training.evaluation import coded_records, measure
+from hf_icd.training.evaluation import coded_records, measure, was_trained_on
 from hf_icd.training.fit import check_output
 from hf_icd.training.predictions import Prediction
 from hf_icd.training.threshold import tune_threshold
@@ -56,7 +56,7 @@ def ensemble(
     check_output(output)
     model = _assemble([load_pipeline(member).model for member in models])
     runs = [TrainingRun.of(member) for member in model.members]
-    if is_codiesp(data) and any(run and run.data == "CodiEsp" and "validation" in (run.splits or "") for run in runs):
+    if is_codiesp(data) and any(was_trained_on(member, "validation") for member in model.members):
         raise IcdError("A member was trained on CodiEsp's validation split, so that can't choose the weights.")
     records = coded_records(model, data, Columns(text_column, id_column, codes_column, encounter_column), labels)
     golds = [record["codes"] for record in records]

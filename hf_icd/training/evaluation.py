@@ -1,6 +1,7 @@
 """Measuring a model on coded notes."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,10 +14,11 @@ from hf_icd.data.language import warn_of_language
 from hf_icd.data.notes import CodedNotes, Paths, as_paths, read_evaluation_notes, refuse_for_codiesp
 from hf_icd.data.own_corpus import warn_of_unknown_codes
 from hf_icd.export.files import check_not_an_input, open_output, prepare_output
+from hf_icd.export.model_card import TrainingRun
 from hf_icd.export.report import Outcomes, render_report
 from hf_icd.metrics import bootstrap, classification, ranking, spans
 from hf_icd.runtime.codes import system_of
-from hf_icd.runtime.errors import IcdError, check_choice
+from hf_icd.runtime.errors import IcdError, IcdWarning, check_choice
 from hf_icd.runtime.heuristics import HeuristicLike, to_heuristic
 from hf_icd.runtime.interface import Record, check_note
 from hf_icd.runtime.loading import ModelLike
@@ -65,7 +67,7 @@ def evaluate(
 def measure(
     model: IcdPreTrainedModel, records: Sequence[Record], heuristic: HeuristicLike | None = None
 ) -> dict[str, float]:
-    """Give every metric. A model of two systems also gets each task's own, as `diagnosis_map` and so on."""
+    """Give every metric. A model of two systems also gets those of each task in the gold, as `diagnosis_map`."""
     return _measure(model, _predict(model, records, heuristic), records)
 
 
@@ -79,11 +81,20 @@ def coded_records(
     return _codiesp_records(model, split or "validation")
 
 
+def was_trained_on(model: IcdPreTrainedModel, split: str) -> bool:
+    """Tell whether a model's record names this split of CodiEsp."""
+    run = TrainingRun.of(model)
+    return run is not None and run.data == "CodiEsp" and split in (run.splits or "")
+
+
 def _codiesp_records(model: IcdPreTrainedModel, split: str) -> list[Record]:
     check_choice("split", split, ("train", "validation", "test"))
     systems = tuple(model.config.code_systems)
     if systems not in SYSTEM_TASKS:
         raise IcdError("CodiEsp has ICD-10 codes, and this model has other labels: evaluate it on your own data.")
+    if was_trained_on(model, split):
+        message = f"This model was trained on CodiEsp's {split} split, so its figures there are far too high."
+        warnings.warn(message, IcdWarning, stacklevel=2)
     return list(codiesp.read_split(split, SYSTEM_TASKS[systems], model.config.language or "es"))
 
 
@@ -123,8 +134,9 @@ def _measure(
     metrics = {"documents": len(records), "threshold": threshold, **all_metrics(predictions, records, threshold)}
     for system in systems if len(systems) > 1 else ():
         pairs = [_only(system, systems, *pair) for pair in zip(predictions, records, strict=True)]
-        own = all_metrics([pair[0] for pair in pairs], [pair[1] for pair in pairs], threshold)
-        metrics |= {f"{SYSTEM_TASKS[system,]}_{name}": value for name, value in own.items()}
+        if any(gold["codes"] for _, gold in pairs):
+            own = all_metrics([pair[0] for pair in pairs], [pair[1] for pair in pairs], threshold)
+            metrics |= {f"{SYSTEM_TASKS[system,]}_{name}": value for name, value in own.items()}
     return metrics
 
 

@@ -27,6 +27,7 @@ logger = logging.getLogger(__name__)
 
 _WORK_PREFIX = ".training-"
 _HELD_OUT = "held-out"
+_ENOUGH_TO_MEASURE = 30
 
 
 def fit(
@@ -67,6 +68,8 @@ def fit(
             "Saved %s. On the %s notes: MAP %.3f, and F1 %.3f at the threshold %.3f.",
             *(output, corpus.held_out_name, metrics["map"], metrics["f1"], model.config.threshold),
         )
+        if len(corpus.held_out) < _ENOUGH_TO_MEASURE:
+            logger.info("Those figures rest on %d notes, which is too few to trust.", len(corpus.held_out))
     trainer.accelerator.wait_for_everyone()
     return model
 

@@ -1,6 +1,7 @@
 import pytest
 
 from hf_icd.app.codebook import Codebook, Conflict
+from hf_icd.data.catalogs import builtin_catalog
 from hf_icd.runtime.catalog import Catalog
 from tests.app.support import CATALOG
 
@@ -24,6 +25,11 @@ CODEBOOK = Codebook(CATALOG, ["icd10cm", "icd10pcs"], labels=["B02.0"])
 )
 def test_search(query, labels):
     assert [entry.label for entry in CODEBOOK.search(query, 10)] == labels
+
+
+@pytest.mark.parametrize(("query", "label"), [("HTN", "I10"), ("uti", "N39.0"), ("Heart attack", "I21.9")])
+def test_a_usual_name_comes_first(query, label):
+    assert Codebook(builtin_catalog(), ["icd10cm"], language="en").search(query, 5)[0].label == label
 
 
 def test_labels_of_another_system_are_found_and_have_no_ancestors():

@@ -30,6 +30,24 @@ def marked(text, language, *flags):
         ("en", "No improvement of the rash.", ""),
         ("en", "HIV negative, gram negative sepsis.", "hiv"),
         ("en", "Fever: no. Cough: yes.", "fever"),
+        ("en", "COPD without exacerbation, hypertension, gout.", "exacerbation"),
+        ("en", "Migraine w/o aura, asthma, gout or lupus.", "aura"),
+        ("en", "Ulcer without hemorrhage or perforation.", "hemorrhage perforation"),
+        ("en", "Soft without masses, tenderness, guarding.", "masses tenderness guarding"),
+        ("en", "No bleeding, fever, chills.", "bleeding fever chills"),
+        ("en", "Patient denies any chest\npain, fever or cough.", "chest pain fever cough"),
+        ("en", "no fever\ncough\nrash", "fever"),
+        ("en", "No fever\nCough", "fever"),
+        ("en", "No fever\r\n\r\ncough", "fever"),
+        ("en", "Denies:\n- chest pain\n- fever\n\nAsthma", "chest pain fever"),
+        ("en", "Denies:\n- rash\n- fever\nExam: wheezing\nAsthma", "rash fever"),
+        ("en", "Denies: rash\nFever", "rash"),
+        ("en", "No hx of asthma. Neg for fever. HIV neg.", "asthma fever hiv"),
+        ("en", "Return if you develop fever or chest pain.", "fever chest pain"),
+        ("es", "Sin antecedentes de diabetes, hipertensión, asma.", "diabetes hipertension asma"),
+        ("es", "Sin antecedentes de interés, fumador, asmático.", "interes"),
+        ("en", "Breast cancer HER2 negative.", ""),
+        ("es", "Serología VIH negativa. Cáncer de mama triple negativo.", "serologia vih"),
         ("es", "Diabetes. Niega hipertensión, psicosis y glaucoma", "hipertension psicosis glaucoma"),
         ("es", "No refiere fiebre, tos ni disnea.", "fiebre tos disnea"),
         ("es", "Sin alergias, diabetes, asma.", "alergias"),
@@ -40,7 +58,7 @@ def marked(text, language, *flags):
     ],
 )
 def test_denied_words(language, text, expected):
-    assert marked(text, language, "denied", "excluded") == expected
+    assert marked(text, language, "denied", "excluded", "negative") == expected
 
 
 @pytest.mark.parametrize(
@@ -50,6 +68,15 @@ def test_denied_words(language, text, expected):
         ("en", "Family history of gout, but she has asthma.", "gout"),
         ("en", "Brought by his mother with fever.", ""),
         ("en", "His mother has noticed a rash.", ""),
+        ("en", "FAMILY HISTORY:\nDiabetes\nColon cancer\nSOCIAL HISTORY:\nSmoker", "diabetes colon cancer"),
+        ("en", "Family history: gout.\nAsthma.", "gout"),
+        ("en", "Mother: breast cancer. Father: stroke. Gout.", "breast cancer stroke"),
+        ("en", "Has gout and breast cancer in her mother.", "breast cancer"),
+        ("en", "FH: diabetes, CAD", "diabetes cad"),
+        ("en", "Father found him unresponsive with a seizure.", ""),
+        ("es", "Madre diabética, padre hipertenso.", "diabetica hipertenso"),
+        ("es", "Hijo único, asmático.", "unico"),
+        ("es", "Madre de tres hijos, diabética.", ""),
         ("es", "Madre con glaucoma.", "glaucoma"),
         ("es", "Acude con su madre con fiebre.", ""),
         ("es", "Sin antecedentes familiares, fumador.", ""),

@@ -29,6 +29,10 @@ def coder():
         ("Migraine without aura.", {"G43.009"}),
         ("CKD stage 3. Right knee osteoarthritis.", {"N18.30", "M17.11"}),
         ("Vaccinated against influenza.", {"Z23"}),
+        ("PMH: COPD without exacerbation, hypertension, gout.", {"J44.9", "I10", "M10.9"}),
+        ("Type 1 diabetes mellitus.", {"E10.9"}),
+        ("Acute kidney\ninjury.", {"N17.9"}),
+        ("ST depression in V4.", {"R94.31"}),
         ("The meeting is at noon.", set()),
     ],
 )
@@ -39,6 +43,12 @@ def test_it_reads_like_a_coder(coder, text, expected):
 def test_a_relatives_disease_suggests_only_a_family_history(coder):
     assert coder("Her mother had breast cancer.", top_k=1)[0]["label"] == "Z80.3"
     assert {code["label"] for code in coder("Her mother had breast cancer.")} <= {"Z80.3"}
+
+
+def test_a_number_that_the_note_contradicts_is_not_coded(coder):
+    labels = {code["label"] for code in coder("Type 2 diabetes with CKD stage 3.")}
+    assert "N18.30" in labels
+    assert "N18.2" not in labels
 
 
 def test_every_code_is_final(coder):

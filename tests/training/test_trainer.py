@@ -129,7 +129,8 @@ def test_training_on_validation_holds_out_a_part_and_never_reads_test(tiny_corpu
 def test_the_threshold_maximises_f1_and_does_not_split_ties():
     scores = np.array([0.9, 0.6, 0.6, 0.6, 0.6, 0.6, 0.2])
     prediction = Prediction(tuple("ABCDEFG"), scores, scores)
-    assert tune_threshold([prediction], [["A", "B"]], 0.5) == pytest.approx(0.75)
+    assert tune_threshold([prediction], [["A", "B"]], 0.5) == pytest.approx(0.63)
+    assert tune_threshold([prediction], [["A", "B"]], 0.7) == 0.7
     assert tune_threshold([prediction], [["Z"]], 0.5) == 0.5
 
 
