@@ -13,7 +13,7 @@ from hf_icd.export.chapters import chapter_of
 from hf_icd.runtime.catalog import Catalog
 from hf_icd.runtime.codes import ICD10CM, OTHER, system_of, to_label
 from hf_icd.runtime.taxonomy import path_to
-from hf_icd.training.synonyms import listed_names
+from hf_icd.training.synonyms import abbreviations, listed_names
 
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W_]+")
@@ -63,6 +63,7 @@ class Codebook:
         self, catalog: Catalog, systems: Sequence[str], labels: Iterable[str] = (), language: str | None = None
     ) -> None:
         self.catalog, self.systems, self.language = catalog, systems, language
+        self._abbreviations = {short.lower(): _words(phrase) for short, phrase in abbreviations(language).items()}
         self._descriptions = {system: dict(catalog.descriptions.get(system, {})) for system in systems}
         for label in labels:
             self._descriptions[system_of(label, systems)].setdefault(label, "")
@@ -99,7 +100,9 @@ class Codebook:
             if "." in first:  # Procedures have no dot.
                 rows = [row for row in rows if row.system in (ICD10CM, OTHER)]
             yield from _with_words(rows, _words(rest))
-        if words := _words(query):
+        typed = _words(query)
+        spelled_out = [part for word in typed for part in self._abbreviations.get(word, [word])]
+        for words in filter(None, [typed] if typed == spelled_out else [spelled_out, typed]):
             yield from self._named.get(frozenset(words), ())
             shortest = heapq.nsmallest(_MAX_RANKED, _with_words(self._rows, words), key=lambda row: len(row.words))
             yield from sorted(shortest, key=lambda row: _distance(row, words))

@@ -21,6 +21,7 @@ from hf_icd.training.arguments import IcdTrainingArguments
 from hf_icd.training.evaluation import measure
 from hf_icd.training.recipe import ModelOptions
 from hf_icd.training.registry import KINDS
+from hf_icd.training.threshold import temper
 from hf_icd.training.trainer import IcdTrainer, count_labels
 
 logger = logging.getLogger(__name__)
@@ -55,6 +56,8 @@ def fit(
 
     if trainer.is_world_process_zero():
         model.config.label_counts = count_labels(corpus.train)  # Without the notes that the recipe made up.
+        if plan.inherited_threshold is not None:
+            model.config.threshold = temper(model.config.threshold, plan.inherited_threshold, corpus.held_out)
         metrics = measure(model, corpus.held_out)
         if plan.finish is not None:
             plan.finish(model)

@@ -10,6 +10,7 @@ from hf_icd.runtime.codes import ICD10CM, OTHER
 from hf_icd.runtime.configuration_evidence import EvidenceConfig
 from hf_icd.runtime.errors import IcdError
 from hf_icd.runtime.evidence_processor import EvidenceProcessor
+from hf_icd.runtime.evidence_text import stems_of
 from hf_icd.runtime.interface import Record
 from hf_icd.runtime.modeling_evidence import EvidenceForIcdCoding
 from hf_icd.training.builtin import shipped_ranker
@@ -28,6 +29,8 @@ ARGUMENTS: dict[str, Any] = {
     "per_device_train_batch_size": 4,
 }
 _FEW_NOTES = 200  # Too few to train a ranker from nothing, so it starts from the built-in coder's.
+_VARIED_STEMS = 3000  # About 50 case reports.
+_LEAST_VARIETY = 0.01
 
 
 def evidence_recipe(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
@@ -43,11 +46,20 @@ def evidence_recipe(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
     train = affordable(corpus.train)
     if len(train) < len(corpus.train):
         logger.info("Every note gave its mentions and codes. The counts and the ranker learn from %d.", len(train))
+    threshold = None
     if base is not None:
         model.inherit(base)
+        threshold = base.config.threshold
     elif len(train) < _FEW_NOTES:
         weights, settings = shipped_ranker()
         model.take_ranker(weights, settings["features"])
+        threshold = settings["threshold"]
+    arguments = dict(ARGUMENTS)
+    if OTHER in corpus.systems:  # An inherited ranker knows little of such labels, so there is nothing to protect.
+        threshold = None
+    elif threshold is not None:
+        model.config.threshold = threshold
+        arguments["learning_rate"] *= _variety(train, corpus.language)
 
     def finish(trained: Any) -> None:
         """Notes that were held out only to tune the threshold still have terms to teach."""
@@ -55,7 +67,16 @@ def evidence_recipe(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
             trained.processor = _fit([*corpus.train, *corpus.held_out], corpus, base)
         trained.processor.unseen_by = None  # It holds the training notes.
 
-    return Plan(model, train, dict(ARGUMENTS), finish)
+    return Plan(model, train, arguments, finish, threshold)
+
+
+def _variety(records: Sequence[Record], language: str | None) -> float:
+    """Give the share of the learning rate that these notes earn.
+
+    At the full rate, a few short or templated notes teach a good ranker that only their own wording counts.
+    """
+    stems = {stem for record in records for stem in stems_of(record["text"], language)}
+    return min(max((len(stems) / _VARIED_STEMS) ** 2, _LEAST_VARIETY), 1.0)
 
 
 def _fit(records: Sequence[Record], corpus: Corpus, base: Any) -> EvidenceProcessor:

@@ -18,11 +18,15 @@ def word_synonyms(language: str | None) -> dict[str, str]:
     return _read(RESOURCES / f"words_{language}.tsv") if language in ("en", "es") else {}
 
 
+def abbreviations(language: str | None) -> dict[str, str]:
+    """Give abbreviation → what it stands for."""
+    return _read(RESOURCES / "abbreviations_en.tsv") if language == "en" else {}
+
+
 def abbreviated(terms: Mapping[Term, int], language: str | None) -> dict[Term, int]:
     """Give each term that spells out an abbreviation again, with the abbreviation: "CKD stage 3"."""
-    listed = _read(RESOURCES / "abbreviations_en.tsv") if language == "en" else {}
     by_word = defaultdict(list)
-    for short, phrase in listed.items():
+    for short, phrase in abbreviations(language).items():
         words = stems_of(phrase, language)
         by_word[max(words, key=len)].append((stems_of(short, language), set(words)))
     common = {label for (label, _), source in terms.items() if source & Source.COMMON.value}

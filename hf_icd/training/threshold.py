@@ -4,7 +4,10 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from hf_icd.runtime.interface import Record
 from hf_icd.training.predictions import Prediction
+
+_INHERITED_WORTH = 200  # In held-out gold codes.
 
 
 def tune_threshold(predictions: Sequence[Prediction], golds: Sequence[Collection[str]], default: float) -> float:
@@ -23,3 +26,9 @@ def tune_threshold(predictions: Sequence[Prediction], golds: Sequence[Collection
     best = np.where(scores > following, f1, -1).argmax()  # No threshold separates equal scores.
     margin = (scores[best] - following[best]) / 10
     return float(np.clip(default, following[best] + margin, scores[best] - margin))
+
+
+def temper(tuned: float, inherited: float, held_out: Sequence[Record]) -> float:
+    """Move an inherited threshold toward a tuned one, as far as the number of held-out codes warrants."""
+    codes = sum(len(record["codes"]) for record in held_out)
+    return (codes * tuned + _INHERITED_WORTH * inherited) / (codes + _INHERITED_WORTH)

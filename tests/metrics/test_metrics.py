@@ -67,3 +67,8 @@ def test_intervals():
     assert interval(values) == pytest.approx(values.mean() + np.array([-0.0196, 0.0196]), abs=0.003)
     assert interval(values + 0.01, baseline=values) == pytest.approx((0.01, 0.01))
     assert interval(np.array([[1, 2, 3]] * 5)) == pytest.approx((0.4, 0.4))
+
+
+def test_the_modules_ignore_case():
+    assert modules.IcdF1().compute(predictions=[["i10"]], references=[["I10"]])["f1"] == 1
+    assert modules.IcdMap().compute(predictions=[["R51", "I10"]], references=[["i10"]]) == {"map": 0.5}

@@ -1,6 +1,7 @@
 """The coder that works before anything is trained."""
 
 import pytest
+from transformers import pipeline
 
 import hf_icd
 from hf_icd.data.catalogs import builtin_catalog
@@ -49,6 +50,19 @@ def test_a_number_that_the_note_contradicts_is_not_coded(coder):
     labels = {code["label"] for code in coder("Type 2 diabetes with CKD stage 3.")}
     assert "N18.30" in labels
     assert "N18.2" not in labels
+
+
+def test_a_missing_device_or_model_is_named(coder):
+    with pytest.raises(hf_icd.IcdError, match="no device 'cuda:99'"):
+        hf_icd.load_coder(coder.model, device="cuda:99")
+    with pytest.raises(hf_icd.IcdError, match="load_coder"):
+        pipeline("icd-coding")
+
+
+@pytest.mark.parametrize(("name", "start"), [("a.CSV", "id,code"), ("a.jsonl", '{"id"'), ("a.txt", "code")])
+def test_the_format_follows_the_outputs_suffix(coder, tmp_path, name, start):
+    hf_icd.predict(text="Gout.", model=coder.model, output=tmp_path / name)
+    assert (tmp_path / name).read_text("utf-8-sig").startswith(start)
 
 
 def test_every_code_is_final(coder):

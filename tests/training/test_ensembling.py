@@ -28,6 +28,14 @@ def test_a_model_abstains_on_a_code_that_it_does_not_know(trained, tmp_path):
     assert scores(blend)["J18.9"] == pytest.approx(scores(trained("evidence"))["J18.9"])
 
 
+def test_no_member_brings_back_what_the_note_denies(trained):
+    blend = hf_icd.load_coder(trained("ensemble"))
+    blend.model.config.weights = [0.02, 0.96, 0.02]
+    text = "Consta hipertensión. Niega neumonía."
+    assert {code["label"]: code["score"] for code in hf_icd.load_coder(trained("caml"))(text, top_k=99)}["J18.9"] > 0.2
+    assert [code["label"] for code in blend(text, threshold=0.11) if code["label"] in ("I10", "J18.9")] == ["I10"]
+
+
 def test_the_better_member_gets_the_weight():
     scores = np.array([[0.1, 0.9], [0.6, 0.5]])
     votes = Votes(("right", "wrong"), scores, np.ones((2, 2), dtype=bool), np.array([[0, 1], [0, 1]]))
@@ -43,5 +51,7 @@ def test_members_must_be_two_of_one_task_and_new_to_the_notes(trained, cli, tmp_
     assert blend(trained("caml")).refused("two models")
     assert blend(trained("caml"), other).refused("code_systems")
     assert blend(other, shutil.copytree(other, tmp_path / "copy")).refused("validation split")
+    assert "was trained on CodiEsp's validation split" in cli("evaluate", "--model", other, "--data", "codiesp").err
+    assert "was trained on" not in cli("evaluate", "--model", trained("caml"), "--data", "codiesp").err
     assert blend(trained("caml"), trained("ensemble")).refused("give its members")
     assert cli("train", "--data", "codiesp", "--base-model", trained("ensemble"), "--output", other).refused("base")
