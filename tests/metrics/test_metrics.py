@@ -70,5 +70,5 @@ def test_intervals():
 
 
 def test_the_modules_ignore_case():
-    assert modules.IcdF1().compute(predictions=[["i10"]], references=[["I10"]])["f1"] == 1
-    assert modules.IcdMap().compute(predictions=[["R51", "I10"]], references=[["i10"]]) == {"map": 0.5}
+    assert IcdF1().compute(predictions=[["i10"]], references=[["I10"]])["f1"] == 1
+    assert IcdMap().compute(predictions=[["R51", "I10"]], references=[["i10"]]) == {"map": 0.5}

@@ -59,7 +59,7 @@ def test_a_missing_device_or_model_is_named(coder):
         pipeline("icd-coding")
 
 
-@pytest.mark.parametrize(("name", "start"), [("a.CSV", "id,code"), ("a.jsonl", '{"id"'), ("a.txt", "code")])
+@pytest.mark.parametrize(("name", "start"), [("a.CSV", "id,code"), ("a.jsonl", '{"id"'), ("a.txt", "text\ncode")])
 def test_the_format_follows_the_outputs_suffix(coder, tmp_path, name, start):
     hf_icd.predict(text="Gout.", model=coder.model, output=tmp_path / name)
     assert (tmp_path / name).read_text("utf-8-sig").startswith(start)
