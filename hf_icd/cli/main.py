@@ -59,6 +59,11 @@ def _fail(message: str) -> int:
     return USER_MISTAKE
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    """Epochs of under a second make the trainer doubt the file system's clock."""
+    return not record.getMessage().startswith("mtime may not be reliable")
+
+
 @contextmanager
 def _messages_on_stderr() -> Iterator[None]:
     def show(message: Warning | str, *location: Any, **more: Any) -> None:
@@ -67,9 +72,11 @@ def _messages_on_stderr() -> Iterator[None]:
     logger, handler = logging.getLogger("hf_icd"), logging.StreamHandler(sys.stderr)
     logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.WARNING)
     logger.addHandler(handler)
+    logging.getLogger("transformers.trainer_utils").addFilter(_is_news)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", IcdWarning)
+            warnings.filterwarnings("ignore", "`broadcast_buffers` is deprecated")  # The trainer has no other switch.
             warnings.showwarning = show
             yield
     finally:

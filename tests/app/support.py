@@ -43,7 +43,9 @@ NOTE = "Known hypertension and diabetes. No fever. Some cough. Wheezy at night."
 
 
 class KeywordCoder:
-    model = SimpleNamespace(catalog=CATALOG, config=SimpleNamespace(code_systems=["icd10cm", "icd10pcs"]))
+    model = SimpleNamespace(
+        catalog=CATALOG, config=SimpleNamespace(code_systems=["icd10cm", "icd10pcs"], language="en")
+    )
 
     def __init__(self):
         self.may_run, self.calls = threading.Event(), 0

@@ -143,6 +143,12 @@ def test_an_upload_can_name_its_columns(reviewer):
     assert (view["id"], view["text"]) == ("k", "Has a fever.")
 
 
+def test_notes_in_another_language_get_a_remark(reviewer):
+    text = "El paciente acude con fiebre y dolor en la rodilla desde el lunes."
+    answers = [reviewer.post("/review/notes", json={"text": text}), reviewer.upload("a.txt", text.encode())]
+    assert all("looks like Spanish" in answer.json()["remarks"][-1] for answer in answers)
+
+
 def test_a_second_upload_keeps_decisions_and_keeps_ids_apart(reviewer):
     reviewer.open(reviewer.upload("n.csv", TABLE).json()["number"])
     reviewer.do("accept", "R50.9")

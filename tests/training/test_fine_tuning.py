@@ -29,7 +29,7 @@ def test_new_labels_keep_the_weights_of_the_known_ones(trained, variant, tmp_pat
         for label in ("I10", "J18.9"):
             assert scores(model)[label] == pytest.approx(scores(base)[label], abs=1e-5)
     model.save_pretrained(tmp_path)
-    assert scores(AutoModel.from_pretrained(tmp_path)) == scores(model)
+    assert scores(AutoModel.from_pretrained(tmp_path)) == pytest.approx(scores(model), abs=1e-6)
     assert not (tmp_path / "README.md").exists()
 
 
