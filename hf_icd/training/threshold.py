@@ -11,10 +11,7 @@ _INHERITED_WORTH = 200  # In held-out gold codes.
 
 
 def tune_threshold(predictions: Sequence[Prediction], golds: Sequence[Collection[str]], default: float) -> float:
-    """Give a threshold with the best micro F1: of those, the nearest to `default` that is clear of any score.
-
-    A few notes leave a wide gap between right and wrong scores, and say nothing about where in it to cut.
-    """
+    """Give the threshold with the best micro F1, midway between two scores; `default` if no code is ever right."""
     scores = np.concatenate([prediction.scores for prediction in predictions]).astype(np.float64)
     hits = np.concatenate([prediction.hits(gold) for prediction, gold in zip(predictions, golds, strict=True)])
     if not hits.any():
@@ -24,8 +21,7 @@ def tune_threshold(predictions: Sequence[Prediction], golds: Sequence[Collection
     following = np.append(scores[1:], 0.0)
     f1 = 2 * right / (np.arange(1, len(scores) + 1) + sum(len(set(gold)) for gold in golds))
     best = np.where(scores > following, f1, -1).argmax()  # No threshold separates equal scores.
-    margin = (scores[best] - following[best]) / 10
-    return float(np.clip(default, following[best] + margin, scores[best] - margin))
+    return float((scores[best] + following[best]) / 2)
 
 
 def temper(tuned: float, inherited: float, held_out: Sequence[Record]) -> float:

@@ -14,7 +14,7 @@ from hf_icd.training.losses import hierarchical_loss
 from hf_icd.training.predictions import Prediction
 from hf_icd.training.progress import Progress
 from hf_icd.training.sampler import LengthBucketSampler
-from hf_icd.training.threshold import tune_threshold
+from hf_icd.training.threshold import temper, tune_threshold
 
 WORDS = ["hipertensión", "diabetes", "neumonía", "fiebre", "asma", "encefalitis", "consta"]
 LABELS = dict(enumerate(["I10", "E11.9", "J18.9", "R50.9", "J45.909", "B02.0"]))
@@ -129,9 +129,12 @@ def test_training_on_validation_holds_out_a_part_and_never_reads_test(tiny_corpu
 def test_the_threshold_maximises_f1_and_does_not_split_ties():
     scores = np.array([0.9, 0.6, 0.6, 0.6, 0.6, 0.6, 0.2])
     prediction = Prediction(tuple("ABCDEFG"), scores, scores)
-    assert tune_threshold([prediction], [["A", "B"]], 0.5) == pytest.approx(0.63)
-    assert tune_threshold([prediction], [["A", "B"]], 0.7) == 0.7
+    assert tune_threshold([prediction], [["A", "B"]], 0.5) == pytest.approx(0.75)
     assert tune_threshold([prediction], [["Z"]], 0.5) == 0.5
+
+
+def test_an_inherited_threshold_gives_way_to_enough_held_out_codes():
+    assert [temper(0.9, 0.3, [{"codes": ["A", "B"]}] * notes) for notes in (0, 100)] == pytest.approx([0.3, 0.6])
 
 
 def test_batches_hold_notes_of_like_length():
