@@ -15,7 +15,6 @@ import numpy as np
 from .errors import IcdError
 
 MAX_CHARACTERS = 1_000_000
-DENIED_SHARE = 0.1  # Of its score, a denied finding keeps enough to be ranked, and too little to be returned.
 
 
 class Span(TypedDict):

@@ -8,7 +8,7 @@ import numpy as np
 from torch import nn
 
 from .configuration_ensemble import EnsembleConfig
-from .interface import DENIED_SHARE, NoteScores, Span
+from .interface import NoteScores, Span
 from .kinds import TRAINED_CLASSES
 from .modeling import IcdPreTrainedModel
 from .processing_ensemble import EncodedByEach, EnsembleProcessor, member_class, member_config
@@ -20,7 +20,7 @@ class Votes:
 
     A fixed-label model abstains on a code that it doesn't know. A model that looked for a code in its whole catalogue,
     and found no candidate, votes 0. Where one member reads that the note denies a code, no vote for it is above
-    `DENIED_SHARE`.
+    that member's.
     """
 
     labels: tuple[str, ...]
@@ -76,7 +76,7 @@ class EnsembleForIcdCoding(IcdPreTrainedModel):
         for answer, own in zip(answers, places, strict=True):
             if answer.denied is not None:
                 denied = np.array(own, dtype=int)[answer.denied]
-                scores[:, denied] = scores[:, denied].clip(max=DENIED_SHARE)
+                scores[:, denied] = scores[:, denied].clip(max=answer.scores[answer.denied])
         is_open = np.array([not hasattr(member, "labels") for member in self.members])
         return Votes(tuple(columns), scores, (rows >= 0) | is_open[:, None], rows)
 

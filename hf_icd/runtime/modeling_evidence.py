@@ -14,9 +14,10 @@ from .errors import IcdError
 from .evidence_processor import EncodedNote, EncodedPassage, EvidenceProcessor
 from .evidence_ranker import Ranker, ranker_loss
 from .evidence_words import best_of_each
-from .interface import DENIED_SHARE, NoteScores, Span
+from .interface import NoteScores, Span
 from .modeling import IcdPreTrainedModel
 
+_BARRED_SHARE = 0.1  # Of its score, a denied finding keeps enough to be ranked, and too little to be returned.
 _MOST_SPANS = 3
 _SUREST = 15.0  # Past this logit a score would round to 1.
 
@@ -83,7 +84,7 @@ class EvidenceForIcdCoding(IcdPreTrainedModel):
         merits, threshold = output.span_logits.detach().cpu().numpy(), self.config.threshold
         is_barred = passage.is_barred & self.config.excludes_negated()
         withheld, merits = beliefs * is_barred, merits - 100 * is_barred
-        beliefs = np.where(is_barred, beliefs * min(DENIED_SHARE, threshold / 2), beliefs)
+        beliefs = np.where(is_barred, beliefs * min(_BARRED_SHARE, threshold / 2), beliefs)
         if self.config.longest_match:
             beliefs = np.where(_is_inside(passage, beliefs >= threshold), beliefs * threshold, beliefs)
         return beliefs, merits, withheld

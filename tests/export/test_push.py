@@ -24,8 +24,16 @@ def folder(trained, tmp_path):
     return shutil.copytree(trained("caml"), tmp_path / "coder")
 
 
+class Near(float):
+    """A score's last digit depends on where the weights lie in memory."""
+
+    def __eq__(self, other):
+        return abs(self - other) < 1e-6
+
+
 def codes(source, **arguments):
-    return pipeline("icd-coding", model=str(source), **arguments)(NOTE, top_k=5)
+    found = pipeline("icd-coding", model=str(source), **arguments)(NOTE, top_k=5)
+    return [code | {"score": Near(code["score"])} for code in found]
 
 
 def names(folder):

@@ -12,6 +12,7 @@ import hf_icd
 from dataset_scripts import build_codiesp
 from hf_icd.data import codiesp
 from model_cards import generate
+from tests.encoders import write_encoder
 
 CONFIGS = [(task, language) for task in ("diagnosis", "procedure", "all") for language in ("es", "en")]
 
@@ -55,8 +56,9 @@ def test_the_dataset_is_pushed_privately_and_alone(hub, tmp_path, capsys):
     assert "may not write there" in capsys.readouterr().err
 
 
-def test_reference_cards_hold_test_figures_that_are_measured_once(tmp_path, monkeypatch, cli):
+def test_reference_cards_hold_test_figures_that_are_measured_once(tmp_path, monkeypatch, cli, tiny_corpus):
     quick = {name: arguments | {"epochs": 1} for name, arguments in generate.REFERENCE_MODELS.items()}
+    quick["codiesp-encoder-diagnosis-es"]["encoder"] = str(write_encoder("bert", tiny_corpus, tmp_path / "bert"))
     monkeypatch.setattr(generate, "REFERENCE_MODELS", quick)
     arguments = ["--runs", str(tmp_path / "runs"), "--output", str(tmp_path / "cards")]
     generate.main(arguments)
