@@ -38,17 +38,9 @@ def main(folders: list[Path], with_test: bool) -> None:
         cells, precisions = measure(coder.model, task, "validation")
         first = first or (precisions, speed)
         test = measure(coder.model, task, "test")[0] if with_test else ["", ""]
-        megabytes = sum(path.stat().st_size for path in folder.iterdir()) / 1e6
-        rows.append(
-            [
-                folder.name,
-                *cells,
-                difference(precisions, first[0]),
-                *test,
-                f"{speed / first[1]:.2f}×",
-                f"{megabytes:.0f}",
-            ]
-        )
+        size = sum(path.stat().st_size for path in folder.iterdir())
+        cost = [f"{speed / first[1]:.2f}×", f"{size / 1e6:.0f}"]
+        rows.append([folder.name, *cells, difference(precisions, first[0]), *test, *cost])
     header = ["Model", "Dev MAP", "Dev F1", "Against the first", "Test MAP", "Test F1", "Speed", "MB"]
     print(markdown_table(header, rows))
 
