@@ -55,7 +55,6 @@ def ensemble(
         raise IcdError("An ensemble needs two models or more.")
     check_output(output)
     model = _assemble([load_pipeline(member).model for member in models])
-    runs = [TrainingRun.of(member) for member in model.members]
     if is_codiesp(data) and any(was_trained_on(member, "validation") for member in model.members):
         raise IcdError("A member was trained on CodiEsp's validation split, so that can't choose the weights.")
     records = coded_records(model, data, Columns(text_column, id_column, codes_column, encounter_column), labels)
@@ -69,7 +68,7 @@ def ensemble(
     model.config.threshold = tune_threshold(_blend(votes, model.config.weights), golds, model.config.threshold)
     metrics = measure(model, records)
     result = Result("validation" if is_codiesp(data) else "held-out", len(records), metrics)
-    attach_card(model, _record(model, runs, result, is_codiesp(data)))
+    attach_card(model, _record(model, result, is_codiesp(data)))
     model.save_pretrained(output)
     logger.info(
         "Saved %s with the weights %s. On the held-out notes: MAP %.3f, and F1 %.3f.",
@@ -124,8 +123,9 @@ def _assemble(members: list[IcdPreTrainedModel]) -> EnsembleForIcdCoding:
     return model
 
 
-def _record(model: EnsembleForIcdCoding, runs: list[TrainingRun | None], result: Result, public: bool) -> TrainingRun:
+def _record(model: EnsembleForIcdCoding, result: Result, public: bool) -> TrainingRun:
     """CodiEsp is credited if any part came from it, and named as the data only if every part did."""
+    runs = [TrainingRun.of(member) for member in model.members]
     kinds = [getattr(member.config, "trained_as", member.config.model_type) for member in model.members]
     from_codiesp = [public, *(run is not None and run.data == "CodiEsp" for run in runs)]
     return TrainingRun(

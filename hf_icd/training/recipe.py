@@ -29,14 +29,14 @@ class Plan:
         train: the records for the trainer, which a recipe may have added to.
         arguments: fields of `IcdTrainingArguments`.
         finish: a last step on the trained model, after it is measured on the held-out notes and before it is saved.
-    inherited_threshold: float | None = None  # It counts beside the tuned one.
+        inherited_threshold: that of the model that training starts from. It counts beside the tuned one.
     """
 
     model: IcdPreTrainedModel
     train: list[Record]
     arguments: dict[str, Any] = field(default_factory=dict)
     finish: Callable[[IcdPreTrainedModel], None] | None = None
-    inherited_threshold: float | None = None  # It counts beside the tuned one.
+    inherited_threshold: float | None = None
 
 
 # The third argument is a model to fine-tune, or None. The recipe takes its sizes and calls `inherit`.

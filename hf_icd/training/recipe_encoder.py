@@ -56,9 +56,10 @@ def encoder_recipe(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
     _freeze(encoder)
 
     notes, names = supervised_notes(corpus, labels), name_notes(corpus, labels, options.seed, description_repeats=1)
-    config.window_tokens = window_for(model.processor.examples(notes + names))
+    examples = model.processor.examples(notes + names)
+    config.window_tokens = window_for(examples)
     logger.info("Reading the codes' names with the encoder.")
-    aim_at_mentions(model, model.processor.examples(names), _QUERY_NORM)
+    aim_at_mentions(model, examples[len(notes) :], _QUERY_NORM)
     if base is not None:
         model.inherit(base)
     arguments = ARGUMENTS | {
