@@ -13,7 +13,14 @@ _BREAKS = frozenset(".;:\n")
 
 def span_around_peak(weights: np.ndarray, offsets: np.ndarray, text: str) -> Span:
     """Give the run of attended tokens around the most attended one, in whole words and within its sentence."""
-    peak = int(weights.argmax())
+    span = _run_around(int(weights.argmax()), weights, offsets, text)
+    if not text[span["start"] : span["end"]].strip():  # To a byte-level tokenizer, a lone space is a token.
+        is_visible = np.array([bool(text[start:end].strip()) for start, end in offsets.tolist()])
+        span = _run_around(int(np.where(is_visible, weights, -1).argmax()), weights, offsets, text)
+    return span
+
+
+def _run_around(peak: int, weights: np.ndarray, offsets: np.ndarray, text: str) -> Span:
     ends = []
     for step in (-1, 1):
         end = peak

@@ -8,15 +8,21 @@ GROUPS = 5  # The code, its parent, its category, its chapter and the sentence.
 PLACES = 3  # The anchor, the first word and the last.
 _PER_GOLD = 80  # About how many candidates there are for each gold code.
 _MESSAGE = 12  # The numbers that a candidate tells the others of its code, its category and its anchor.
+_LOWEST = -30.0  # A logit that stands for "never".
 
 
 def group_max(values: Tensor, groups: Tensor) -> Tensor:
     """Give each group's highest value. Groups are numbered from 0."""
-    return values.new_full((len(groups),), -30.0).scatter_reduce(0, groups, values, "amax")
+    return values.new_full((_count(groups),), _LOWEST).scatter_reduce(0, groups, values, "amax")
 
 
 def group_sum(values: Tensor, groups: Tensor) -> Tensor:
-    return values.new_zeros((len(groups), *values.shape[1:])).index_add(0, groups, values)
+    return values.new_zeros((_count(groups), *values.shape[1:])).index_add(0, groups, values)
+
+
+def _count(groups: Tensor) -> int:
+    """There can be more groups than members: anchors are numbered together with first and last words."""
+    return int(groups.max()) + 1 if len(groups) else 0
 
 
 class Ranker(nn.Module):
