@@ -15,7 +15,7 @@ from pathlib import Path
 # A child's peak starts from its parent's, so this process must stay without torch.
 import hf_icd_launcher  # noqa: F401, isort: skip
 
-from hf_icd.data.codiesp import read_split
+from hf_icd.data.corpora.codiesp import read_split
 
 COPIES = 10
 COMMAND = [sys.executable, "-c", "import hf_icd_launcher; hf_icd_launcher.main()", "predict"]

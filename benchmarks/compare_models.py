@@ -13,10 +13,10 @@ from typing import Any
 from conv_accuracy import difference, measure
 
 import hf_icd
-from hf_icd.data.codiesp import read_split
-from hf_icd.data.corpus import SYSTEM_TASKS
-from hf_icd.export.paper_tables import markdown_table
-from hf_icd.runtime.evidence_text import _analyse
+from hf_icd.data.corpora.codiesp import read_split
+from hf_icd.data.corpora.corpus import SYSTEM_TASKS
+from hf_icd.paper.tables import markdown_table
+from hf_icd.runtime.text.tokens import _analyse
 
 TIMED_NOTES = 100
 

@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 import hf_icd
-from hf_icd.data.codiesp import read_split
-from hf_icd.export.paper_tables import markdown_table
+from hf_icd.data.corpora.codiesp import read_split
+from hf_icd.evaluation.predictions import predict_notes
+from hf_icd.evaluation.run import main_metrics
 from hf_icd.metrics.bootstrap import interval
 from hf_icd.metrics.ranking import average_precisions
-from hf_icd.runtime.heuristics import HEURISTICS, Heuristic
-from hf_icd.runtime.loading import load_model
-from hf_icd.training.evaluation import main_metrics
-from hf_icd.training.predictions import predict_notes
+from hf_icd.paper.tables import markdown_table
+from hf_icd.runtime.core.heuristics import HEURISTICS, Heuristic
+from hf_icd.runtime.core.loading import load_model
 
 HIERARCHY = {"hierarchical": True, "hierarchy_weight": 0.5}
 VARIANTS: dict[str, dict[str, Any]] = {

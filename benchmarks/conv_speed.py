@@ -18,8 +18,8 @@ import torch
 from dense_caml import DenseCaml
 
 from hf_icd import CamlConfig, CamlForIcdCoding, build_tokenizer
-from hf_icd.data.codiesp import read_split
-from hf_icd.runtime.processing_tokens import Tokens
+from hf_icd.data.corpora.codiesp import read_split
+from hf_icd.runtime.models.labels.processing import Tokens
 from hf_icd.training.arguments import has_bfloat16
 from hf_icd.training.label_notes import SUPERVISED_CONFIG
 from hf_icd.training.sampler import LengthBucketSampler

@@ -12,12 +12,12 @@ from functools import cache
 import numpy as np
 
 from hf_icd import load_coder
-from hf_icd.data.codiesp import read_split
-from hf_icd.data.corpus import SYSTEM_TASKS
+from hf_icd.data.corpora.codiesp import read_split
+from hf_icd.data.corpora.corpus import SYSTEM_TASKS
+from hf_icd.evaluation.predictions import predict_notes
+from hf_icd.evaluation.run import measure
 from hf_icd.metrics.breakdown import calibration_bins, calibration_error
-from hf_icd.runtime.codes import system_of
-from hf_icd.training.evaluation import measure
-from hf_icd.training.predictions import predict_notes
+from hf_icd.runtime.terminology.systems import system_of
 
 
 def with_interval(metrics: dict[str, float], name: str) -> str:

@@ -17,7 +17,7 @@ import torch
 from transformers import XLMRobertaConfig, XLMRobertaModel
 
 from hf_icd import load_coder
-from hf_icd.data.codiesp import read_split
+from hf_icd.data.corpora.codiesp import read_split
 
 WINDOW = 512
 ENCODER_NOTES = 20

@@ -16,13 +16,14 @@ import pyarrow as pa
 import yaml
 from pyarrow import parquet
 
-from hf_icd.data import codiesp
-from hf_icd.data.codiesp_builder import FEATURES, CodiEsp
-from hf_icd.runtime.cards import CARD_FILE, as_generated, merge_cards
-from hf_icd.runtime.checkpoint import read_text
-from hf_icd.runtime.codes import TASK_SYSTEMS
-from hf_icd.runtime.errors import IcdError
-from hf_icd.runtime.hub import Repository
+from hf_icd.data.corpora import codiesp
+from hf_icd.data.corpora.codiesp_builder import CodiEsp
+from hf_icd.data.notes.schema import FEATURES
+from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.hub.cards import CARD_FILE, as_generated, merge_cards
+from hf_icd.runtime.hub.checkpoint import read_text
+from hf_icd.runtime.hub.repository import Repository
+from hf_icd.runtime.terminology.systems import TASK_SYSTEMS
 
 METADATA = {
     "pretty_name": "CodiEsp",

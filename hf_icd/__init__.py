@@ -8,31 +8,33 @@ from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
+from hf_icd.aliases import finder as _aliases
+
 # Public names load on first use: most programs need few of them, and some take seconds to import.
 _MODULES = {
-    "CamlConfig": "runtime.configuration_conv",
-    "CamlForIcdCoding": "runtime.modeling_conv",
-    "EncoderConfig": "runtime.configuration_encoder",
-    "EncoderForIcdCoding": "runtime.modeling_encoder",
-    "EvidenceConfig": "runtime.configuration_evidence",
-    "EvidenceForIcdCoding": "runtime.modeling_evidence",
-    "Heuristic": "runtime.heuristics",
+    "CamlConfig": "runtime.models.conv.configuration",
+    "CamlForIcdCoding": "runtime.models.conv.modeling",
+    "EncoderConfig": "runtime.models.encoder.configuration",
+    "EncoderForIcdCoding": "runtime.models.encoder.modeling",
+    "EvidenceConfig": "runtime.models.evidence.configuration",
+    "EvidenceForIcdCoding": "runtime.models.evidence.modeling",
+    "Heuristic": "runtime.core.heuristics",
     "IcdCodingPipeline": "runtime.pipeline",
-    "IcdError": "runtime.errors",
+    "IcdError": "runtime.core.errors",
     "IcdTrainer": "training.trainer",
     "IcdTrainingArguments": "training.arguments",
-    "IcdWarning": "runtime.errors",
-    "MvcConfig": "runtime.configuration_conv",
-    "MvcForIcdCoding": "runtime.modeling_conv",
-    "build_tokenizer": "runtime.tokenization",
+    "IcdWarning": "runtime.core.errors",
+    "MvcConfig": "runtime.models.conv.configuration",
+    "MvcForIcdCoding": "runtime.models.conv.modeling",
+    "build_tokenizer": "runtime.models.labels.tokenization",
     "ensemble": "training.ensembling",
-    "evaluate": "training.evaluation",
-    "load_coder": "training.builtin",
-    "load_codiesp": "data.codiesp_builder",
-    "load_notes": "data.notes",
+    "evaluate": "evaluation.run",
+    "load_coder": "builtin.coder",
+    "load_codiesp": "data.corpora.codiesp_builder",
+    "load_notes": "data.notes.coded",
     "predict": "bulk.predict",
     "push": "export.push",
-    "reproduce": "training.reproduce",
+    "reproduce": "paper.reproduce",
     "score": "metrics.scorer",
     "serve": "app.server",
     "train": "training.run",
@@ -51,5 +53,6 @@ def __dir__() -> list[str]:
     return [*__all__, "__version__"]
 
 
+_aliases.install()
 if "hf_icd_launcher" not in sys.modules:  # A command registers the models when it loads one.
-    import_module(f"{__name__}.runtime.registry").register()
+    import_module(f"{__name__}.runtime.core.registry").register()

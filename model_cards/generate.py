@@ -16,9 +16,9 @@ from transformers.utils import CONFIG_NAME
 import hf_icd
 from hf_icd.export.files import open_output
 from hf_icd.export.model_card import Result, TrainingRun, render_card
-from hf_icd.runtime.checkpoint import read_text, recorded_files
-from hf_icd.runtime.errors import IcdError
-from hf_icd.runtime.loading import load_model
+from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.core.loading import load_model
+from hf_icd.runtime.hub.checkpoint import read_text, recorded_files
 
 # name → arguments of `hf_icd.train` on CodiEsp
 REFERENCE_MODELS: dict[str, dict[str, Any]] = {

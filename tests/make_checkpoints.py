@@ -15,7 +15,7 @@ from unittest import mock
 from transformers import pipeline
 
 import hf_icd
-from hf_icd.runtime.configuration import IcdConfig
+from hf_icd.runtime.core.configuration import IcdConfig
 from hf_icd.training import recipe_evidence
 from tests.corpus import write_corpus
 from tests.encoders import write_encoder

@@ -1,5 +1,5 @@
-from hf_icd.data.columns import Columns
-from hf_icd.data.notes import CodedNotes
+from hf_icd.data.notes.coded import CodedNotes
+from hf_icd.data.notes.columns import Columns
 
 
 def read_records(data, systems, columns=None):

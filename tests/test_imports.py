@@ -1,35 +1,78 @@
 """Imports point one way, and `runtime` keeps to what remote code can follow."""
 
 import ast
+from graphlib import TopologicalSorter
+from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "hf_icd"
-# A folder imports only from its own modules and from folders of a lower layer.
-LAYERS = {"runtime": 0, "data": 1, "metrics": 1, "export": 2, "training": 3, "bulk": 4, "app": 5, "cli": 6}
+# A folder imports only from its own modules and from the folders before it.
+LAYERS = {
+    "": [
+        "runtime",
+        "metrics",
+        "data",
+        "export",
+        "builtin",
+        "evaluation",
+        "training",
+        "paper",
+        "bulk",
+        "app",
+        "cli",
+        "aliases",
+    ],
+    "data": ["files", "notes", "catalogs", "corpora"],
+}
+TREES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): ast.parse(path.read_bytes())
+    for path in sorted(PACKAGE.rglob("*.py"))
+}
 
 
-def imports(folder):
-    for path in sorted((PACKAGE / folder).rglob("*.py")):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from ((path.name, alias.name) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield path.name, "." * node.level + (node.module or "")
+def imports(module):
+    """Give the package's modules that one of them imports, wherever in the file."""
+    names = set()
+    for node in ast.walk(TREES[module]):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            source = resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
+            names |= {name if (name := f"{source}.{alias.name}") in TREES else source for alias in node.names}
+    return {name for name in names if name.startswith("hf_icd.")}
 
 
-def test_every_folder_has_a_layer():
-    assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == set(LAYERS)
+def below(*folder):
+    prefix = ".".join(filter(None, ["hf_icd", *folder])) + "."
+    return [module for module in TREES if module.startswith(prefix)]
 
 
-@pytest.mark.parametrize("folder", [folder for folder in LAYERS if folder != "cli"])
-def test_imports_point_down(folder):
-    allowed = {folder} | {other for other, layer in LAYERS.items() if layer < LAYERS[folder]}
-    own = [(file, module.split(".")) for file, module in imports(folder) if module.startswith("hf_icd.")]
-    assert [(file, parts) for file, parts in own if parts[1] not in allowed] == []
+@pytest.mark.parametrize("parent", LAYERS)
+def test_imports_point_down(parent):
+    layers = LAYERS[parent]
+    assert {path.parent.name for path in (PACKAGE / parent).glob("*/__init__.py")} == set(layers)
+    for index, folder in enumerate(layers):
+        above = {module for other in layers[index + 1 :] for module in below(parent, other)}
+        above -= {"hf_icd.training.evidence_fitting"} if folder == "builtin" else set()  # It indexes the catalogue.
+        assert [(module, name) for module in below(parent, folder) for name in imports(module) & above] == []
 
 
-def test_runtime_imports_only_siblings_by_name():
-    siblings = {f".{path.stem}" for path in (PACKAGE / "runtime").glob("*.py")}
-    assert {module for _, module in imports("runtime") if module.startswith((".", "hf_icd"))} <= siblings
+def test_no_module_imports_itself_by_any_path_or_uses_an_old_name():
+    order = TopologicalSorter({module: imports(module) for module in TREES}).static_order()
+    assert set(order) == TREES.keys()
+
+
+@pytest.mark.parametrize("folder", ["text", "terminology", "guidelines", "hub"])
+def test_the_lower_parts_of_runtime_know_no_model(folder):
+    models = {*below("runtime", "models"), "hf_icd.runtime.core.modeling", "hf_icd.runtime.pipeline"}
+    assert {name for module in below("runtime", folder) for name in imports(module)} & models == set()
+
+
+def test_runtime_imports_only_names_of_its_modules_and_these_stay_apart_when_flat():
+    for module in below("runtime"):
+        own = [node for node in ast.walk(TREES[module]) if isinstance(node, ast.Import | ast.ImportFrom)]
+        own = [node for node in own if "hf_icd" in ast.unparse(node) or getattr(node, "level", 0)]
+        assert [ast.unparse(node) for node in own if getattr(node, "module", None) not in below("runtime")] == []
+    assert len({module.replace(".", "_") for module in below("runtime")}) == len(below("runtime"))

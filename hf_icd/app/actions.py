@@ -8,8 +8,8 @@ from pydantic import Field
 from hf_icd.app.codebook import Codebook
 from hf_icd.app.messages import Message
 from hf_icd.app.review import Review
-from hf_icd.runtime.codes import ICD10CM, system_of
-from hf_icd.runtime.errors import IcdError
+from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.terminology.systems import ICD10CM, system_of
 
 
 class Action(Message):

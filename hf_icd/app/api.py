@@ -10,8 +10,8 @@ from starlette.exceptions import HTTPException
 from hf_icd.app.codebook import Codebook, CodeEntry
 from hf_icd.app.messages import MAX_BODY_BYTES, Message, answer, read_body
 from hf_icd.app.worker import MAX_REQUESTS, MAX_WAITING_CHARACTERS, Worker
-from hf_icd.runtime.errors import IcdError
-from hf_icd.runtime.interface import MAX_CHARACTERS, check_note
+from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.core.interface import MAX_CHARACTERS, check_note
 
 MAX_NOTES = 256
 MAX_REQUEST_CHARACTERS = 2_000_000

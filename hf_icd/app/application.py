@@ -17,7 +17,7 @@ from hf_icd.app.review import ModelInfo
 from hf_icd.app.review_routes import review_routes
 from hf_icd.app.store import Store
 from hf_icd.app.worker import Worker
-from hf_icd.runtime.errors import IcdError
+from hf_icd.runtime.core.errors import IcdError
 
 # FastAPI reports requests to OpenTelemetry wherever the process has it set up, and these requests hold notes.
 _NO_TELEMETRY: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)

@@ -9,11 +9,11 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
 
+from hf_icd.builtin.word_lists import abbreviations, listed_names
 from hf_icd.export.chapters import chapter_of
-from hf_icd.runtime.catalog import Catalog
-from hf_icd.runtime.codes import ICD10CM, OTHER, system_of, to_label
-from hf_icd.runtime.taxonomy import path_to
-from hf_icd.training.synonyms import abbreviations, listed_names
+from hf_icd.runtime.terminology.catalog import Catalog
+from hf_icd.runtime.terminology.systems import ICD10CM, OTHER, system_of, to_label
+from hf_icd.runtime.terminology.taxonomy import path_to
 
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W_]+")

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from hf_icd.runtime.errors import IcdError
+from hf_icd.runtime.core.errors import IcdError
 
 MAX_BODY_BYTES = 16_000_000  # The longest note fits even if every character is escaped.
 BODY_SECONDS = 60

@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from hf_icd.runtime.codes import ICD10PCS
-from hf_icd.runtime.errors import IcdError
+from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.terminology.systems import ICD10PCS
 
 FORMAT_VERSION = 1
 MAX_WEAKER = 50

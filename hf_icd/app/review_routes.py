@@ -19,12 +19,12 @@ from hf_icd.app.messages import MAX_BODY_BYTES, Message, answer, read_body, set_
 from hf_icd.app.review import WEAKEST_SHARE, ModelInfo
 from hf_icd.app.store import Store
 from hf_icd.app.worker import Worker
-from hf_icd.data.columns import Columns
-from hf_icd.data.language import language_remark
-from hf_icd.data.reading import read_notes
-from hf_icd.data.sources import Source
-from hf_icd.runtime.errors import IcdError, IcdWarning
-from hf_icd.runtime.interface import check_note
+from hf_icd.data.files.sources import Source
+from hf_icd.data.notes.columns import Columns
+from hf_icd.data.notes.language import language_remark
+from hf_icd.data.notes.reading import read_notes
+from hf_icd.runtime.core.errors import IcdError, IcdWarning
+from hf_icd.runtime.core.interface import check_note
 
 REVIEWER_COOKIE = "hf_icd_reviewer"
 _SAMPLE = 20  # The notes of a file that tell its language.

@@ -8,10 +8,10 @@ from importlib.util import find_spec
 from ipaddress import ip_address
 from typing import TYPE_CHECKING
 
-from hf_icd.runtime.errors import IcdError
+from hf_icd.runtime.core.errors import IcdError
 
 if TYPE_CHECKING:
-    from hf_icd.runtime.loading import ModelLike
+    from hf_icd.runtime.core.loading import ModelLike
 
 TOKEN_VARIABLE = "HF_ICD_TOKEN"
 _EXTRA = ("fastapi", "gradio", "uvicorn")
@@ -52,7 +52,7 @@ def serve(
 
             from hf_icd.app.application import create_app
             from hf_icd.app.provenance import describe_model
-            from hf_icd.training.builtin import load_coder
+            from hf_icd.builtin.coder import load_coder
 
             coder = load_coder(model)
             app = create_app(coder, describe_model(coder.model, model), store, token=token, any_host=no_token)

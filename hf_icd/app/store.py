@@ -16,7 +16,7 @@ from pydantic import TypeAdapter
 from starlette.exceptions import HTTPException
 
 from hf_icd.app.review import FORMAT_VERSION, Review
-from hf_icd.runtime.errors import IcdError
+from hf_icd.runtime.core.errors import IcdError
 
 MAX_NOTES = 5_000  # For each reviewer.
 MAX_STORED_NOTES = 100_000

@@ -5,8 +5,8 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from hf_icd.data.note import BadRecord, Note
-from hf_icd.runtime.interface import MAX_CHARACTERS
+from hf_icd.data.notes.note import BadRecord, Note
+from hf_icd.runtime.core.interface import MAX_CHARACTERS
 
 RECORDS = 64
 

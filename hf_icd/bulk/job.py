@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from hf_icd.bulk.chunks import Chunk, Coded
-from hf_icd.data.encounters import split_evidence
-from hf_icd.data.note import BadRecord, Note
+from hf_icd.data.notes.encounters import split_evidence
+from hf_icd.data.notes.note import BadRecord, Note
 from hf_icd.export.coded_note import CodedNote
 from hf_icd.export.formats import FORMATS
-from hf_icd.runtime.errors import IcdError
-from hf_icd.runtime.interface import CodeResult
+from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.core.interface import CodeResult
 
 _BATCH_SIZE = 16
 

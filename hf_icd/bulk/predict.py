@@ -17,19 +17,19 @@ from hf_icd.bulk.job import Job
 from hf_icd.bulk.ranks import Ranks, join_ranks, under_torchrun
 from hf_icd.bulk.workers import in_workers
 from hf_icd.bulk.writers import Writer, open_writer
-from hf_icd.data.columns import Columns
-from hf_icd.data.hub_rows import has_splits
-from hf_icd.data.language import warn_of_language
-from hf_icd.data.note import BadRecord, Note
-from hf_icd.data.reading import reads_once, stream_notes
-from hf_icd.data.scanning import open_inputs
-from hf_icd.data.table_notes import Reading, check_text
+from hf_icd.data.files.hub_rows import has_splits
+from hf_icd.data.notes.columns import Columns
+from hf_icd.data.notes.language import warn_of_language
+from hf_icd.data.notes.note import BadRecord, Note
+from hf_icd.data.notes.reading import reads_once, stream_notes
+from hf_icd.data.notes.scanning import open_inputs
+from hf_icd.data.notes.table_notes import Reading, check_text
 from hf_icd.export.files import check_not_an_input, is_stream
 from hf_icd.export.formats import FORMATS, format_for
-from hf_icd.runtime.codes import OTHER
-from hf_icd.runtime.errors import IcdError, check_choice
-from hf_icd.runtime.heuristics import HeuristicLike
-from hf_icd.runtime.interface import check_note
+from hf_icd.runtime.core.errors import IcdError, check_choice
+from hf_icd.runtime.core.heuristics import HeuristicLike
+from hf_icd.runtime.core.interface import check_note
+from hf_icd.runtime.terminology.systems import OTHER
 
 logger = logging.getLogger(__name__)
 
@@ -134,7 +134,7 @@ def _first_chunk(chunks: Iterator[Chunk]) -> Chunk:
 def _load_job(model: Any, selection: dict[str, Any], format: str, workers: int, device: str | None) -> Job:
     import torch
 
-    from hf_icd.training.builtin import load_coder
+    from hf_icd.builtin.coder import load_coder
 
     # oneDNN keeps 1,024 kernels, one for each shape of batch. Notes seldom repeat a shape, so that only fills memory.
     for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):

@@ -9,7 +9,7 @@ from typing import Any
 
 from hf_icd.bulk.chunks import Chunk, Coded
 from hf_icd.bulk.job import Job
-from hf_icd.runtime.errors import IcdError
+from hf_icd.runtime.core.errors import IcdError
 
 
 def under_torchrun() -> bool:

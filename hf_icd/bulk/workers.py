@@ -12,7 +12,7 @@ from concurrent.futures.process import BrokenProcessPool
 
 from hf_icd.bulk.chunks import Chunk, Coded
 from hf_icd.bulk.job import Job
-from hf_icd.runtime.errors import IcdError
+from hf_icd.runtime.core.errors import IcdError
 
 # A fork starts at once and shares the model's memory, but is safe only on Linux.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"

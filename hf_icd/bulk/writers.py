@@ -13,11 +13,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from hf_icd.bulk.chunks import Coded
-from hf_icd.data.note import BadRecord
+from hf_icd.data.notes.note import BadRecord
 from hf_icd.export.coded_note import Format
 from hf_icd.export.files import is_stream, keep_permissions, open_output, prepare_output
 from hf_icd.export.formats import FORMATS
-from hf_icd.runtime.errors import IcdError
+from hf_icd.runtime.core.errors import IcdError
 
 logger = logging.getLogger(__name__)
 

@@ -24,8 +24,8 @@ def evaluate(
     patient_column: options.PatientColumn = None,
 ) -> None:
     """Measure a model on coded notes."""
-    from hf_icd.data.columns import Columns
-    from hf_icd.data.reading import check_files
+    from hf_icd.data.notes.columns import Columns
+    from hf_icd.data.notes.reading import check_files
 
     check_files([data], Columns(text_column, id_column, None, encounter_column, patient_column))
     metrics = hf_icd.evaluate(

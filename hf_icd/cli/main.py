@@ -19,7 +19,7 @@ from hf_icd.cli.reproduce import reproduce
 from hf_icd.cli.score import score
 from hf_icd.cli.serve import serve
 from hf_icd.cli.train import train
-from hf_icd.runtime.errors import IcdError, IcdWarning
+from hf_icd.runtime.core.errors import IcdError, IcdWarning
 
 USER_MISTAKE = 2
 

@@ -36,8 +36,8 @@ def train(
     patient_column: PatientColumn = None,
 ) -> None:
     """Train a model. If it is interrupted, the same command goes on from its last epoch."""
-    from hf_icd.data.columns import Columns
-    from hf_icd.data.reading import check_files
+    from hf_icd.data.notes.columns import Columns
+    from hf_icd.data.notes.reading import check_files
 
     check_files([data, eval_data], Columns(text_column, id_column, None, encounter_column, patient_column))
     hf_icd.train(

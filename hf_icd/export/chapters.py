@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 
-from hf_icd.runtime.codes import ICD10CM
+from hf_icd.runtime.terminology.systems import ICD10CM
 
 _CHAPTERS = {
     "A00-B99": "Infectious and parasitic diseases",

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from hf_icd.data.note import Part
-from hf_icd.runtime.interface import CodeResult
+from hf_icd.data.notes.note import Part
+from hf_icd.runtime.core.interface import CodeResult
 
 REVIEW_NOTICE = "These codes are suggestions for a person to review."
 

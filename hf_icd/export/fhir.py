@@ -6,8 +6,8 @@ import uuid
 from typing import Any
 
 from hf_icd.export.coded_note import REVIEW_NOTICE, CodedNote, Format
-from hf_icd.runtime.codes import ICD10CM, ICD10PCS
-from hf_icd.runtime.interface import CodeResult
+from hf_icd.runtime.core.interface import CodeResult
+from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS
 
 SYSTEM_URIS = {ICD10CM: "http://hl7.org/fhir/sid/icd-10-cm", ICD10PCS: "http://www.cms.gov/Medicare/Coding/ICD10"}
 _PROVISIONAL = {"system": "http://terminology.hl7.org/CodeSystem/condition-ver-status", "code": "provisional"}

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-from hf_icd.runtime.errors import IcdError
+from hf_icd.runtime.core.errors import IcdError
 
 
 @contextmanager

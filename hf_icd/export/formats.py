@@ -11,12 +11,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from hf_icd.data.codiesp import MENTION_TYPES
+from hf_icd.data.corpora.codiesp import MENTION_TYPES
 from hf_icd.export.coded_note import REVIEW_NOTICE, CodedNote, Format
 from hf_icd.export.fhir import FHIR
 from hf_icd.export.html import HTML
-from hf_icd.runtime.errors import IcdError
-from hf_icd.runtime.interface import Evidence
+from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.core.interface import Evidence
 
 _CSV_COLUMNS = ("id", "code", "system", "score", "billable", "description", "evidence", "offsets", "rank_score")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from hf_icd.data.note import Part
+from hf_icd.data.notes.note import Part
 from hf_icd.export.coded_note import REVIEW_NOTICE, CodedNote, Format
 from hf_icd.export.pages import page_template
 

@@ -8,9 +8,9 @@ from typing import Any
 import jinja2
 import yaml
 
-from hf_icd.runtime.cards import as_generated, merge_cards
-from hf_icd.runtime.codes import ICD10CM, ICD10PCS, TASK_SYSTEMS
-from hf_icd.runtime.modeling import NOTE_WORDS, IcdPreTrainedModel
+from hf_icd.runtime.core.modeling import NOTE_WORDS, IcdPreTrainedModel
+from hf_icd.runtime.hub.cards import as_generated, merge_cards
+from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS, TASK_SYSTEMS
 
 _SYSTEMS = {ICD10CM: "ICD-10-CM", ICD10PCS: "ICD-10-PCS"}
 _LANGUAGES = {"en": "English", "es": "Spanish"}

@@ -2,7 +2,7 @@
 
 from huggingface_hub import CommitInfo
 
-from hf_icd.runtime.loading import ModelLike, load_model
+from hf_icd.runtime.core.loading import ModelLike, load_model
 
 
 def push(

@@ -9,8 +9,8 @@ import numpy as np
 from hf_icd.export.chapters import chapter_of
 from hf_icd.export.pages import page_template
 from hf_icd.metrics import breakdown
-from hf_icd.runtime.catalog import Catalog
-from hf_icd.runtime.codes import OTHER, system_of
+from hf_icd.runtime.terminology.catalog import Catalog
+from hf_icd.runtime.terminology.systems import OTHER, system_of
 
 _FREQUENCIES = {0: "None", 1: "1", 2: "2 to 4", 5: "5 to 19", 20: "20 to 99", 100: "100 or more"}  # by lower bound
 _MISTAKES = 15

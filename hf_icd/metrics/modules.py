@@ -12,7 +12,7 @@ import evaluate
 import numpy as np
 
 from hf_icd.metrics import classification, ranking, spans
-from hf_icd.runtime.errors import IcdError
+from hf_icd.runtime.core.errors import IcdError
 
 _CODES = datasets.List(datasets.Value("string"))
 _NUMBERS = datasets.List(datasets.Value("float64"))

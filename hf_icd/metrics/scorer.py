@@ -12,7 +12,7 @@ from pathlib import Path
 from hf_icd.metrics.classification import micro
 from hf_icd.metrics.ranking import mean_average_precision
 from hf_icd.metrics.spans import CodedSpan, span_scores
-from hf_icd.runtime.errors import IcdError, IcdWarning
+from hf_icd.runtime.core.errors import IcdError, IcdWarning
 
 _CODE = re.compile(r"[^\s,;]+")
 _OFFSETS = re.compile(r"\d+ +\d+( *; *\d+ +\d+)*")

@@ -6,7 +6,7 @@ from typing import TypedDict
 import numpy as np
 
 from hf_icd.metrics.classification import from_counts
-from hf_icd.runtime.interface import Mention
+from hf_icd.runtime.core.interface import Mention
 
 TOLERANCE = 10  # extra characters allowed on each side
 

@@ -1,1 +1,1 @@
-"""All that travels with a checkpoint. Flat, and imports only `from .sibling import name`, as remote code must."""
+"""All that travels with a checkpoint. Its modules import each other in the one form that `hub.bundle` can follow."""

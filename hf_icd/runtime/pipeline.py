@@ -7,11 +7,11 @@ from typing import Any
 
 from transformers import Pipeline
 
-from .codes import system_of
-from .errors import IcdError
-from .heuristics import Heuristic, HeuristicLike, to_heuristic
-from .interface import CodeResult, NoteScores, check_note
-from .ranking import check_selection, rank_scores, select
+from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.core.heuristics import Heuristic, HeuristicLike, to_heuristic
+from hf_icd.runtime.core.interface import CodeResult, NoteScores, check_note
+from hf_icd.runtime.core.selection import check_selection, rank_scores, select
+from hf_icd.runtime.terminology.systems import system_of
 
 _BATCHES_PER_WINDOW = 8  # How far ahead the pipeline reads to find notes of like length.
 _UNSET: Any = object()

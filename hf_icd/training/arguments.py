@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from transformers import TrainingArguments
 
-from hf_icd.runtime.errors import IcdError
+from hf_icd.runtime.core.errors import IcdError
 
 
 @dataclass

@@ -10,13 +10,13 @@ import tempfile
 from safetensors.torch import save_file
 from transformers import set_seed
 
-from hf_icd.data import codiesp
-from hf_icd.runtime.catalog import Catalog
-from hf_icd.runtime.codes import ICD10CM
-from hf_icd.runtime.evidence_terms import DefaultCodes
-from hf_icd.runtime.interface import Record
+from hf_icd.builtin.coder import RANKER_FILE, SETTINGS_FILE, untrained_builtin
+from hf_icd.data.corpora import codiesp
+from hf_icd.runtime.core.interface import Record
+from hf_icd.runtime.models.evidence.terms import DefaultCodes
+from hf_icd.runtime.terminology.catalog import Catalog
+from hf_icd.runtime.terminology.systems import ICD10CM
 from hf_icd.training.arguments import IcdTrainingArguments
-from hf_icd.training.builtin import RANKER_FILE, SETTINGS_FILE, untrained_builtin
 from hf_icd.training.recipe_evidence import ARGUMENTS
 from hf_icd.training.trainer import IcdTrainer
 

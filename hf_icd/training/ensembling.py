@@ -6,23 +6,24 @@ from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
-from hf_icd.data import codiesp
-from hf_icd.data.catalogs import merge_catalogs
-from hf_icd.data.columns import Columns
-from hf_icd.data.corpus import CODIESP, is_codiesp
-from hf_icd.data.notes import Paths
+from hf_icd.data.catalogs.code_lists import merge_catalogs
+from hf_icd.data.corpora import codiesp
+from hf_icd.data.corpora.corpus import is_codiesp
+from hf_icd.data.notes.coded import Paths
+from hf_icd.data.notes.columns import Columns
+from hf_icd.data.notes.scanning import CODIESP
+from hf_icd.evaluation.predictions import Prediction
+from hf_icd.evaluation.run import coded_records, measure, was_trained_on
 from hf_icd.export.model_card import Result, TrainingRun, attach_card
 from hf_icd.metrics.ranking import mean_average_precision
-from hf_icd.runtime.configuration import FILES_KEY
-from hf_icd.runtime.configuration_ensemble import EnsembleConfig
-from hf_icd.runtime.errors import IcdError
-from hf_icd.runtime.loading import ModelLike, load_pipeline
-from hf_icd.runtime.modeling import IcdPreTrainedModel
-from hf_icd.runtime.modeling_ensemble import EnsembleForIcdCoding, Votes
-from hf_icd.runtime.processing_ensemble import member_class
-from hf_icd.training.evaluation import coded_records, measure, was_trained_on
+from hf_icd.runtime.core.configuration import FILES_KEY
+from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.core.loading import ModelLike, load_pipeline
+from hf_icd.runtime.core.modeling import IcdPreTrainedModel
+from hf_icd.runtime.models.ensemble.configuration import EnsembleConfig
+from hf_icd.runtime.models.ensemble.modeling import EnsembleForIcdCoding, Votes
+from hf_icd.runtime.models.ensemble.processing import member_class
 from hf_icd.training.fit import check_output
-from hf_icd.training.predictions import Prediction
 from hf_icd.training.threshold import tune_threshold
 
 logger = logging.getLogger(__name__)

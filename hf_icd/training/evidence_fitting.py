@@ -9,21 +9,21 @@ from typing import Any
 
 import numpy as np
 
-from hf_icd.runtime.catalog import Catalog
-from hf_icd.runtime.codes import ICD10PCS, system_of
-from hf_icd.runtime.errors import IcdError
-from hf_icd.runtime.evidence_candidates import Matcher, Memory
-from hf_icd.runtime.evidence_counts import Counts
-from hf_icd.runtime.evidence_features import Reading, feature_names
-from hf_icd.runtime.evidence_lexicon import Lexicon
-from hf_icd.runtime.evidence_processor import EvidenceProcessor, read
-from hf_icd.runtime.evidence_targets import targets_of
-from hf_icd.runtime.evidence_terms import Source, Term, catalog_terms
-from hf_icd.runtime.evidence_text import stems_of
-from hf_icd.runtime.evidence_words import Speller, catalog_links, listed_links, mention_links
-from hf_icd.runtime.interface import Record
+from hf_icd.builtin.word_lists import abbreviated, listed_names, word_synonyms
+from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.core.interface import Record
+from hf_icd.runtime.models.evidence.counts import Counts
+from hf_icd.runtime.models.evidence.features import Reading, feature_names
+from hf_icd.runtime.models.evidence.lexicon import Lexicon
+from hf_icd.runtime.models.evidence.matcher import Matcher, Memory
+from hf_icd.runtime.models.evidence.processing import EvidenceProcessor, read
+from hf_icd.runtime.models.evidence.spelling import Speller, catalog_links, listed_links, mention_links
+from hf_icd.runtime.models.evidence.targets import targets_of
+from hf_icd.runtime.models.evidence.terms import Source, Term, catalog_terms
+from hf_icd.runtime.terminology.catalog import Catalog
+from hf_icd.runtime.terminology.systems import ICD10PCS, system_of
+from hf_icd.runtime.text.tokens import stems_of
 from hf_icd.training.evidence_mining import PhraseMiner
-from hf_icd.training.synonyms import abbreviated, listed_names, word_synonyms
 
 FOLDS = 20
 MAX_TRAINING_CHARACTERS = 6_000_000

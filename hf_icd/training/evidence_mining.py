@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from hf_icd.runtime.evidence_context import read_passage
-from hf_icd.runtime.evidence_terms import Term
-from hf_icd.runtime.evidence_text import passages_of
-from hf_icd.runtime.evidence_words import best_of_each
-from hf_icd.runtime.interface import Record
+from hf_icd.runtime.core.interface import Record
+from hf_icd.runtime.models.evidence.spelling import best_of_each
+from hf_icd.runtime.models.evidence.terms import Term
+from hf_icd.runtime.text.passage import read_passage
+from hf_icd.runtime.text.tokens import passages_of
 
 _LEAST_NOTES = 2
 _LEAST_DICE = 0.3

@@ -12,13 +12,13 @@ from typing import Any
 from transformers import set_seed
 from transformers.trainer_utils import sort_checkpoints
 
-from hf_icd.data.corpus import Corpus
+from hf_icd.data.corpora.corpus import Corpus
+from hf_icd.evaluation.run import measure
 from hf_icd.export.model_card import Result, TrainingRun, attach_card
-from hf_icd.runtime.errors import IcdError
-from hf_icd.runtime.modeling import IcdPreTrainedModel
-from hf_icd.runtime.registry import register
+from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.core.modeling import IcdPreTrainedModel
+from hf_icd.runtime.core.registry import register
 from hf_icd.training.arguments import IcdTrainingArguments
-from hf_icd.training.evaluation import measure
 from hf_icd.training.recipe import ModelOptions
 from hf_icd.training.registry import KINDS
 from hf_icd.training.threshold import temper

@@ -10,10 +10,10 @@ from transformers.trainer_utils import HubStrategy
 
 from hf_icd.export.files import open_output
 from hf_icd.export.model_card import attach_card
-from hf_icd.runtime.cards import CARD_FILE, as_list, merge_cards, with_metadata
-from hf_icd.runtime.checkpoint import read_text
-from hf_icd.runtime.errors import IcdError, IcdWarning
-from hf_icd.runtime.hub import Repository
+from hf_icd.runtime.core.errors import IcdError, IcdWarning
+from hf_icd.runtime.hub.cards import CARD_FILE, as_list, merge_cards, with_metadata
+from hf_icd.runtime.hub.checkpoint import read_text
+from hf_icd.runtime.hub.repository import Repository
 
 # An argument of the stock `create_model_card` → its key in the card's metadata
 _CARD_KEYS = {

@@ -9,11 +9,11 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-from hf_icd.data.corpus import Corpus
-from hf_icd.runtime.codes import system_of
-from hf_icd.runtime.interface import Record
-from hf_icd.runtime.modeling_labels import FixedLabelModel
-from hf_icd.training.synonyms import listed_names
+from hf_icd.builtin.word_lists import listed_names
+from hf_icd.data.corpora.corpus import Corpus
+from hf_icd.runtime.core.interface import Record
+from hf_icd.runtime.models.labels.modeling import FixedLabelModel
+from hf_icd.runtime.terminology.systems import system_of
 from hf_icd.training.weak_evidence import with_weak_evidence
 
 SUPERVISED_CONFIG = {"evidence_weight": 2.0, "tie_attention": True, "initial_bias": -6.0, "hard_labels": 96}

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from hf_icd.data.corpus import Corpus
-from hf_icd.runtime.interface import Record
-from hf_icd.runtime.modeling import IcdPreTrainedModel
+from hf_icd.data.corpora.corpus import Corpus
+from hf_icd.runtime.core.interface import Record
+from hf_icd.runtime.core.modeling import IcdPreTrainedModel
 
 
 @dataclass(frozen=True)

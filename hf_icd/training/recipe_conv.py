@@ -5,10 +5,10 @@ from typing import Any
 
 import torch
 
-from hf_icd.data.corpus import Corpus
-from hf_icd.runtime.errors import IcdError
-from hf_icd.runtime.modeling_conv import CamlForIcdCoding, ConvForIcdCoding, MvcForIcdCoding
-from hf_icd.runtime.tokenization import build_tokenizer
+from hf_icd.data.corpora.corpus import Corpus
+from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.models.conv.modeling import CamlForIcdCoding, ConvForIcdCoding, MvcForIcdCoding
+from hf_icd.runtime.models.labels.tokenization import build_tokenizer
 from hf_icd.training.arguments import has_bfloat16
 from hf_icd.training.label_notes import (
     SUPERVISED_CONFIG,

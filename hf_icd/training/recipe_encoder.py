@@ -8,10 +8,10 @@ import torch
 from torch import nn
 from transformers import AutoModel, AutoTokenizer
 
-from hf_icd.data.corpus import Corpus
-from hf_icd.runtime.configuration_encoder import EncoderConfig
-from hf_icd.runtime.errors import IcdError
-from hf_icd.runtime.modeling_encoder import EncoderForIcdCoding
+from hf_icd.data.corpora.corpus import Corpus
+from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.models.encoder.configuration import EncoderConfig
+from hf_icd.runtime.models.encoder.modeling import EncoderForIcdCoding
 from hf_icd.training.arguments import has_bfloat16
 from hf_icd.training.label_notes import (
     SUPERVISED_CONFIG,

@@ -4,16 +4,16 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
-from hf_icd.data.catalogs import as_names, builtin_catalog, merge_catalogs
-from hf_icd.data.corpus import Corpus
-from hf_icd.runtime.codes import ICD10CM, OTHER
-from hf_icd.runtime.configuration_evidence import EvidenceConfig
-from hf_icd.runtime.errors import IcdError
-from hf_icd.runtime.evidence_processor import EvidenceProcessor
-from hf_icd.runtime.evidence_text import stems_of
-from hf_icd.runtime.interface import Record
-from hf_icd.runtime.modeling_evidence import EvidenceForIcdCoding
-from hf_icd.training.builtin import shipped_ranker
+from hf_icd.builtin.coder import shipped_ranker
+from hf_icd.data.catalogs.code_lists import as_names, builtin_catalog, merge_catalogs
+from hf_icd.data.corpora.corpus import Corpus
+from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.core.interface import Record
+from hf_icd.runtime.models.evidence.configuration import EvidenceConfig
+from hf_icd.runtime.models.evidence.modeling import EvidenceForIcdCoding
+from hf_icd.runtime.models.evidence.processing import EvidenceProcessor
+from hf_icd.runtime.terminology.systems import ICD10CM, OTHER
+from hf_icd.runtime.text.tokens import stems_of
 from hf_icd.training.evidence_fitting import affordable, fit_processor
 from hf_icd.training.recipe import ModelOptions, Plan, shared_settings
 

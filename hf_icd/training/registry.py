@@ -2,10 +2,10 @@
 
 from typing import Any, NamedTuple
 
-from hf_icd.runtime.errors import IcdError, check_choice
-from hf_icd.runtime.modeling_conv import CamlForIcdCoding, MvcForIcdCoding
-from hf_icd.runtime.modeling_encoder import EncoderForIcdCoding
-from hf_icd.runtime.modeling_evidence import EvidenceForIcdCoding
+from hf_icd.runtime.core.errors import IcdError, check_choice
+from hf_icd.runtime.models.conv.modeling import CamlForIcdCoding, MvcForIcdCoding
+from hf_icd.runtime.models.encoder.modeling import EncoderForIcdCoding
+from hf_icd.runtime.models.evidence.modeling import EvidenceForIcdCoding
 from hf_icd.training.recipe import Recipe
 from hf_icd.training.recipe_conv import conv_recipe
 from hf_icd.training.recipe_encoder import encoder_recipe

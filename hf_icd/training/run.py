@@ -5,14 +5,21 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from hf_icd.data.catalogs import read_catalog
-from hf_icd.data.columns import Columns
-from hf_icd.data.corpus import SYSTEM_TASKS, codiesp_corpus, is_codiesp
-from hf_icd.data.notes import CodedNotes, Paths, as_paths, choose_systems, read_evaluation_notes, refuse_for_codiesp
-from hf_icd.data.own_corpus import own_corpus
-from hf_icd.runtime.errors import IcdError, check_choice
-from hf_icd.runtime.loading import ModelLike, load_model
-from hf_icd.runtime.modeling import IcdPreTrainedModel
+from hf_icd.data.catalogs.code_lists import read_catalog
+from hf_icd.data.corpora.corpus import SYSTEM_TASKS, codiesp_corpus, is_codiesp
+from hf_icd.data.corpora.own_corpus import own_corpus
+from hf_icd.data.notes.coded import (
+    CodedNotes,
+    Paths,
+    as_paths,
+    choose_systems,
+    read_evaluation_notes,
+    refuse_for_codiesp,
+)
+from hf_icd.data.notes.columns import Columns
+from hf_icd.runtime.core.errors import IcdError, check_choice
+from hf_icd.runtime.core.loading import ModelLike, load_model
+from hf_icd.runtime.core.modeling import IcdPreTrainedModel
 from hf_icd.training.fit import fit
 from hf_icd.training.recipe import ModelOptions
 from hf_icd.training.registry import choose_recipe

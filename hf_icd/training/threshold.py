@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from hf_icd.runtime.interface import Record
-from hf_icd.training.predictions import Prediction
+from hf_icd.evaluation.predictions import Prediction
+from hf_icd.runtime.core.interface import Record
 
 _INHERITED_WORTH = 200  # In held-out gold codes.
 

@@ -8,16 +8,16 @@ import torch
 from accelerate.utils import gather_object
 from transformers import PrinterCallback, ProgressCallback
 
-from hf_icd.data import codiesp
-from hf_icd.data.corpus import hold_out
+from hf_icd.data.corpora import codiesp
+from hf_icd.data.corpora.corpus import hold_out
+from hf_icd.evaluation.predictions import Prediction, predict_notes
+from hf_icd.evaluation.run import main_metrics
 from hf_icd.export.model_card import Result, TrainingRun, attach_card
-from hf_icd.runtime.errors import IcdError
-from hf_icd.runtime.interface import Record, check_note
+from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.core.interface import Record, check_note
 from hf_icd.training.arguments import IcdTrainingArguments
-from hf_icd.training.evaluation import main_metrics
 from hf_icd.training.hub_trainer import HubTrainer
 from hf_icd.training.losses import hierarchical_loss, with_hierarchy
-from hf_icd.training.predictions import Prediction, predict_notes
 from hf_icd.training.progress import Progress
 from hf_icd.training.sampler import LengthBucketSampler
 from hf_icd.training.threshold import tune_threshold

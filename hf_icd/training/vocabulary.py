@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hf_icd.runtime.tokenization import split_words
+from hf_icd.runtime.models.labels.tokenization import split_words
 
 _STEM_LENGTHS = (4, 5, 6, 8)
 

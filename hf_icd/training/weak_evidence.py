@@ -11,7 +11,7 @@ import numpy as np
 import regex
 from sklearn.preprocessing import MultiLabelBinarizer
 
-from hf_icd.runtime.interface import Mention, Record, Span
+from hf_icd.runtime.core.interface import Mention, Record, Span
 
 _WORD = regex.compile(r"\p{Han}|\p{L}\w*")
 _ACCENT = regex.compile("[\u0300-\u036f]")

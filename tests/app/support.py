@@ -14,7 +14,7 @@ import uvicorn
 from hf_icd.app.application import create_app
 from hf_icd.app.review import ModelInfo
 from hf_icd.app.store import Store
-from hf_icd.runtime.catalog import Catalog
+from hf_icd.runtime.terminology.catalog import Catalog
 
 CATALOG = Catalog(
     {

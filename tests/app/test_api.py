@@ -6,7 +6,7 @@ import pytest
 import requests
 
 from hf_icd.app import api, messages, worker
-from hf_icd.runtime.interface import CodeResult
+from hf_icd.runtime.core.interface import CodeResult
 from tests.app.support import NOTE, Client, wait_until
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from hf_icd.app.codebook import Codebook, Conflict
-from hf_icd.data.catalogs import builtin_catalog
-from hf_icd.runtime.catalog import Catalog
+from hf_icd.data.catalogs.code_lists import builtin_catalog
+from hf_icd.runtime.terminology.catalog import Catalog
 from tests.app.support import CATALOG
 
 CODEBOOK = Codebook(CATALOG, ["icd10cm", "icd10pcs"], labels=["B02.0"])

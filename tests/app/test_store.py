@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from hf_icd.app.store import Store
-from hf_icd.runtime.errors import IcdError
+from hf_icd.runtime.core.errors import IcdError
 from tests.app.support import KeywordCoder, Reviewer, quotes, running, verdicts
 from tests.reading import read_records
 

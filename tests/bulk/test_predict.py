@@ -10,8 +10,8 @@ import pytest
 import hf_icd
 from hf_icd.bulk import chunks, writers
 from hf_icd.bulk.job import Job
-from hf_icd.runtime.errors import IcdError
-from hf_icd.runtime.loading import load_model
+from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.core.loading import load_model
 
 WORDS = ["asma", "fiebre", "diabetes", "neumonía"]
 ROWS = [{"id": f"{n:03}", "text": "Ingresa. " * (n % 7) + f"Consta {WORDS[n % 4]}."} for n in range(200)]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from hf_icd.data.codiesp import corpus_root
+from hf_icd.data.corpora.codiesp import corpus_root
 
 
 @pytest.fixture

@@ -2,10 +2,10 @@ import zipfile
 
 import pytest
 
-from hf_icd.data import catalogs
-from hf_icd.data.catalogs import builtin_catalog, read_catalog
-from hf_icd.runtime.catalog import Catalog
-from hf_icd.runtime.errors import IcdError
+from hf_icd.data.catalogs import code_lists as catalogs
+from hf_icd.data.catalogs.code_lists import builtin_catalog, read_catalog
+from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.terminology.catalog import Catalog
 
 CM, PCS = "icd10cm", "icd10pcs"
 TABULAR = """<ICD10CM.tabular><version>2031</version><chapter><section>

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hf_icd.data.code_cells import find_codes, parse_codes
-from hf_icd.runtime.errors import IcdError
+from hf_icd.data.notes.code_cells import find_codes, parse_codes
+from hf_icd.runtime.core.errors import IcdError
 
 CM, PCS, BOTH, OTHER = ["icd10cm"], ["icd10pcs"], ["icd10cm", "icd10pcs"], ["other"]
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)

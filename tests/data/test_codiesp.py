@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from hf_icd import IcdError, load_codiesp
-from hf_icd.data.codiesp import read_code_lists, read_split
+from hf_icd.data.corpora.codiesp import read_code_lists, read_split
 from tests.corpus import SIZES, pack_corpus
 
 

@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from hf_icd import IcdError
-from hf_icd.data import codiesp
-from hf_icd.data.download import Download, fetch
+from hf_icd.data.corpora import codiesp
+from hf_icd.data.files.download import Download, fetch
 from tests.corpus import SIZES, pack_corpus
 
 

@@ -7,12 +7,12 @@ import pandas
 import pytest
 
 import hf_icd
-from hf_icd.data.columns import Columns
-from hf_icd.data.language import warn_of_language
-from hf_icd.data.notes import CodedNotes
-from hf_icd.data.own_corpus import own_corpus
-from hf_icd.data.reading import read_notes
-from hf_icd.runtime.errors import IcdError, IcdWarning
+from hf_icd.data.corpora.own_corpus import own_corpus
+from hf_icd.data.notes.coded import CodedNotes
+from hf_icd.data.notes.columns import Columns
+from hf_icd.data.notes.language import warn_of_language
+from hf_icd.data.notes.reading import read_notes
+from hf_icd.runtime.core.errors import IcdError, IcdWarning
 from tests.reading import read_records
 
 TEXT = "Ingresa.\nPresenta neumonía y fiebre."

@@ -12,13 +12,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyarrow import parquet
 
-from hf_icd.data import sources
-from hf_icd.data.columns import Columns
-from hf_icd.data.note import Note
-from hf_icd.data.reading import read_notes, stream_notes
-from hf_icd.data.sources import Source
-from hf_icd.data.table_notes import Reading
-from hf_icd.runtime.errors import IcdError, IcdWarning
+from hf_icd.data.files import sources
+from hf_icd.data.files.sources import Source
+from hf_icd.data.notes.columns import Columns
+from hf_icd.data.notes.note import Note
+from hf_icd.data.notes.reading import read_notes, stream_notes
+from hf_icd.data.notes.table_notes import Reading
+from hf_icd.runtime.core.errors import IcdError, IcdWarning
 from tests.reading import read_records
 
 HEADER = ["id", "text", "codes"]

@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 import pytest
 from fhir.resources.R4B.bundle import Bundle
 
-from hf_icd.data.note import Part
+from hf_icd.data.notes.note import Part
 from hf_icd.export.formats import FORMATS, CodedNote
 
 TEXT = "<script>alert(1)</script> =head CT & zoster"

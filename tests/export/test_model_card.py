@@ -7,8 +7,8 @@ from huggingface_hub import ModelCard
 from transformers import AutoModel
 
 import hf_icd
-from hf_icd.data import codiesp
-from hf_icd.data.corpus import codiesp_corpus
+from hf_icd.data.corpora import codiesp
+from hf_icd.data.corpora.corpus import codiesp_corpus
 from hf_icd.training.fit import fit
 from hf_icd.training.recipe import ModelOptions
 from tests.corpus import OPENINGS

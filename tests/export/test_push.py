@@ -9,7 +9,7 @@ from transformers import AutoModel, TrainerCallback, pipeline
 
 import hf_icd
 from hf_icd import IcdError, IcdWarning
-from hf_icd.runtime.hub import Repository
+from hf_icd.runtime.hub.repository import Repository
 from tests.hub_server import TOKEN, Repo
 from tests.training.test_trainer import make_trainer
 

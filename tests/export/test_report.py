@@ -6,7 +6,7 @@ import pytest
 from hf_icd.export.chapters import chapter_of
 from hf_icd.export.report import Outcomes, render_report
 from hf_icd.metrics import breakdown
-from hf_icd.runtime.catalog import Catalog
+from hf_icd.runtime.terminology.catalog import Catalog
 
 SCORES, HITS = np.array([0.95, 0.95, 0.6, 0.2, 0.01]), np.array([True, False, True, True, False])
 

@@ -10,7 +10,7 @@ from huggingface_hub import DatasetCard, ModelCard
 
 import hf_icd
 from dataset_scripts import build_codiesp
-from hf_icd.data import codiesp
+from hf_icd.data.corpora import codiesp
 from model_cards import generate
 from tests.encoders import write_encoder
 

@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from hf_icd.runtime import evidence_candidates, evidence_scope, evidence_text
-from hf_icd.runtime.evidence_languages import LANGUAGES
+from hf_icd.runtime.models.evidence import matcher as evidence_candidates
+from hf_icd.runtime.text import status as evidence_scope
+from hf_icd.runtime.text import tokens as evidence_text
+from hf_icd.runtime.text.language import LANGUAGES
 from tests.release import recording
 
 

@@ -4,7 +4,7 @@ import pytest
 from huggingface_hub import ModelCard
 
 from hf_icd import IcdWarning
-from hf_icd.runtime.cards import as_generated, merge_cards, with_metadata, with_source
+from hf_icd.runtime.hub.cards import as_generated, merge_cards, with_metadata, with_source
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -7,8 +7,8 @@ import pytest
 from transformers import AutoModel, pipeline
 
 from hf_icd import IcdError
-from hf_icd.runtime.loading import load_model
-from hf_icd.runtime.registry import MODEL_CLASSES
+from hf_icd.runtime.core.loading import load_model
+from hf_icd.runtime.core.registry import MODEL_CLASSES
 from tests import make_checkpoints
 
 COMMITTED = sorted(path.parent for path in make_checkpoints.FOLDER.glob("*/config.json"))
@@ -49,7 +49,10 @@ def test_saving_a_loaded_model_changes_nothing(model_folder, tmp_path):
     AutoModel.from_pretrained(folder).save_pretrained(folder)
     before, after = contents(model_folder), contents(folder)
     assert before.keys() == after.keys()
-    assert {name for name in before if before[name] != after[name]} <= {"config.json", "tokenizer_config.json"}
+    changed = {
+        name.split(".", 1)[1] if name.startswith("member-") else name for name in before if before[name] != after[name]
+    }
+    assert changed <= {"config.json", "tokenizer_config.json"}
     unused = {"use_cache": None}  # The stock trainer sets it.
     assert json.loads(before["config.json"]) | unused == json.loads(after["config.json"]) | unused
     assert len({path.stat().st_mode for path in folder.iterdir()}) == 1

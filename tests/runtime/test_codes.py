@@ -1,8 +1,8 @@
 import pytest
 
-from hf_icd.runtime.catalog import Catalog
-from hf_icd.runtime.codes import to_label
-from hf_icd.runtime.taxonomy import Taxonomy, path_to
+from hf_icd.runtime.terminology.catalog import Catalog
+from hf_icd.runtime.terminology.systems import to_label
+from hf_icd.runtime.terminology.taxonomy import Taxonomy, path_to
 
 CATALOG = Catalog(
     {

@@ -5,9 +5,9 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipeline
 
 from hf_icd import CamlConfig, CamlForIcdCoding, IcdError, IcdWarning, MvcConfig, MvcForIcdCoding, build_tokenizer
-from hf_icd.runtime.attention import LabelAttention
-from hf_icd.runtime.losses import description_loss, evidence_loss, summed_bce
-from hf_icd.runtime.modeling_conv import MultiViewConvolution
+from hf_icd.runtime.models.conv.modeling import MultiViewConvolution
+from hf_icd.runtime.models.labels.attention import LabelAttention
+from hf_icd.runtime.models.labels.losses import description_loss, evidence_loss, summed_bce
 
 LABELS = dict(enumerate(["S72.0", "S72.001A", "I10"]))
 

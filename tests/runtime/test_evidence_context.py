@@ -2,8 +2,8 @@
 
 import pytest
 
-from hf_icd.runtime.evidence_context import read_passage
-from hf_icd.runtime.evidence_text import PASSAGE_CHARACTERS, passages_of, stems_of
+from hf_icd.runtime.text.passage import read_passage
+from hf_icd.runtime.text.tokens import PASSAGE_CHARACTERS, passages_of, stems_of
 
 
 def marked(text, language, *flags):

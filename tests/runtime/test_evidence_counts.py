@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from hf_icd.runtime.evidence_counts import Counts, mix
+from hf_icd.runtime.models.evidence.counts import Counts, mix
 
 
 @pytest.mark.parametrize("size", [0, 1, 2, 500])

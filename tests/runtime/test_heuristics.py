@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from hf_icd import Heuristic, IcdError
-from hf_icd.runtime.heuristics import HEURISTICS, to_heuristic
-from hf_icd.runtime.taxonomy import Taxonomy
+from hf_icd.runtime.core.heuristics import HEURISTICS, to_heuristic
+from hf_icd.runtime.terminology.taxonomy import Taxonomy
 
 BOTH = ("icd10cm", "icd10pcs")
 # name → who counts, the exponent of the score, the exponent of the distance (eq. 9 to 17)

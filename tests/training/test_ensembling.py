@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hf_icd
-from hf_icd.runtime.modeling_ensemble import Votes
+from hf_icd.runtime.models.ensemble.modeling import Votes
 from hf_icd.training.ensembling import choose_weights
 
 NOTE = "Presenta neumonía desde ayer. Consta hipertensión."

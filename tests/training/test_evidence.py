@@ -6,9 +6,9 @@ import pytest
 from transformers import pipeline
 
 import hf_icd
-from hf_icd.data.corpus import Corpus
-from hf_icd.runtime import evidence_words
-from hf_icd.runtime.catalog import Catalog
+from hf_icd.data.corpora.corpus import Corpus
+from hf_icd.runtime.models.evidence import spelling as evidence_words
+from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.training import evidence_fitting
 from hf_icd.training.evidence_fitting import affordable, fit_processor
 from hf_icd.training.fit import fit

@@ -3,9 +3,9 @@
 import pytest
 
 import hf_icd
-from hf_icd.data.catalogs import read_catalog
-from hf_icd.data.corpus import codiesp_corpus
-from hf_icd.training.evaluation import measure
+from hf_icd.data.catalogs.code_lists import read_catalog
+from hf_icd.data.corpora.corpus import codiesp_corpus
+from hf_icd.evaluation.run import measure
 from hf_icd.training.fit import fit
 from hf_icd.training.recipe import ModelOptions
 

@@ -6,8 +6,8 @@ from transformers import AutoModel, AutoModelForSequenceClassification
 
 import hf_icd
 from hf_icd import IcdCodingPipeline, IcdError, IcdTrainer, IcdTrainingArguments
-from hf_icd.data.corpus import codiesp_corpus
-from hf_icd.runtime.loading import load_model
+from hf_icd.data.corpora.corpus import codiesp_corpus
+from hf_icd.runtime.core.loading import load_model
 from hf_icd.training.recipe import ModelOptions
 from hf_icd.training.registry import KINDS
 from tests.conftest import VARIANTS

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 import hf_icd
-from hf_icd.runtime.attention import LabelAttention
+from hf_icd.runtime.models.labels.attention import LabelAttention
 from hf_icd.training.weak_evidence import with_weak_evidence
 
 

@@ -9,9 +9,9 @@ from transformers import TrainerCallback
 
 import hf_icd
 from hf_icd import CamlConfig, CamlForIcdCoding, IcdError, IcdTrainer, IcdTrainingArguments, build_tokenizer
-from hf_icd.data.corpus import codiesp_corpus
+from hf_icd.data.corpora.corpus import codiesp_corpus
+from hf_icd.evaluation.predictions import Prediction
 from hf_icd.training.losses import hierarchical_loss
-from hf_icd.training.predictions import Prediction
 from hf_icd.training.progress import Progress
 from hf_icd.training.sampler import LengthBucketSampler
 from hf_icd.training.threshold import temper, tune_threshold

@@ -8,7 +8,7 @@ import torch
 
 import hf_icd
 from hf_icd.cli.main import main
-from hf_icd.data.corpus import codiesp_corpus
+from hf_icd.data.corpora.corpus import codiesp_corpus
 
 
 def train(folder):

@@ -1,0 +1,1 @@
+"""`load_coder`, and the coder that needs no training."""

@@ -1,0 +1,1 @@
+"""Code lists, read into a catalogue."""

@@ -1,0 +1,1 @@
+"""From bytes to rows: archives, encodings, tables and downloads. It knows nothing of notes or codes."""

@@ -1,0 +1,1 @@
+"""Users' notes and their codes, from rows and files."""

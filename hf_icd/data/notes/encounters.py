@@ -1,0 +1,81 @@
+"""Admissions: their notes are coded as one text, and evidence is traced back to its note."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from hf_icd.data.notes.note import BadRecord, Note, Part
+from hf_icd.runtime.core.interface import MAX_CHARACTERS, Evidence
+
+_SEPARATOR = "\n\n"
+
+
+class NoteEvidence(Evidence):
+    """Evidence in an admission. Its offsets are in the text of `note`."""
+
+    note: str
+
+
+def group_encounters(
+    records: Iterable[Note | BadRecord], sizes: Mapping[str | None, int] | None = None
+) -> Iterator[Note | BadRecord]:
+    """Join each admission's notes, in the order of its first row.
+
+    With `sizes`, each admission's number of records, one is held only until it and those before it are whole.
+    """
+    waiting: dict[str, list[Note | BadRecord]] = {}
+    for record in records:
+        if record.encounter is None:
+            yield record
+            continue
+        waiting.setdefault(record.encounter, []).append(record)
+        while sizes and waiting and len(waiting[first := next(iter(waiting))]) == sizes.get(first):
+            yield from _join(first, waiting.pop(first))
+    for encounter, members in waiting.items():
+        yield from _join(encounter, members)
+
+
+def split_evidence(evidence: Iterable[Evidence], text: str, parts: Sequence[Part]) -> list[Evidence]:
+    """Give spans of an admission's joined text as spans of its notes."""
+    found: list[Evidence] = []
+    for span in evidence:
+        for part in parts:
+            start, end = max(span["start"], part.start), min(span["end"], part.end)
+            if start < end:
+                found.append(
+                    NoteEvidence(start=start - part.start, end=end - part.start, text=text[start:end], note=part.id)
+                )
+    return found
+
+
+def _join(encounter: str, members: list[Note | BadRecord]) -> Iterator[Note | BadRecord]:
+    notes = [member for member in members if isinstance(member, Note)]
+    place = members[0].place
+    if len(notes) < len(members):  # Codes from a part of an admission would pass for the whole's.
+        for bad in members:
+            if isinstance(bad, BadRecord):
+                yield BadRecord(bad.id, bad.place, f"{bad.cause} Admission {encounter!r} is left out with it.")
+        return
+    if len({note.patient for note in notes}) > 1:
+        yield BadRecord(encounter, place, "The admission has several patients: check --encounter-column.")
+        return
+    joined = Note(encounter, "", place, patient=notes[0].patient)
+    starts: dict[str, int] = {}  # One row for each code repeats a note.
+    for note in notes:
+        joined.codes += note.codes
+        if note.text.strip() and note.text not in starts:
+            start = starts[note.text] = joined.parts[-1].end + len(_SEPARATOR) if joined.parts else 0
+            joined.parts.append(Part(note.id, start, start + len(note.text)))
+        for mention in note.evidence:
+            shift = starts.get(note.text, 0)
+            spans = mention["spans"]
+            joined.evidence.append(
+                {
+                    "code": mention["code"],
+                    "spans": [{"start": s["start"] + shift, "end": s["end"] + shift} for s in spans],
+                }
+            )
+    joined.text = _SEPARATOR.join(starts)
+    if len(joined.text) > MAX_CHARACTERS:
+        cause = f"The admission has {len(joined.text):,} characters and the limit is {MAX_CHARACTERS:,}: split it."
+        yield BadRecord(encounter, place, cause)
+    else:
+        yield joined

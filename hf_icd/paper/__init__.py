@@ -1,0 +1,1 @@
+"""The experiments of Moons and Moens (2020), rerun."""

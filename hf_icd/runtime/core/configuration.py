@@ -1,0 +1,69 @@
+"""The settings that every kind of model has."""
+
+from dataclasses import field
+from typing import Any
+
+from transformers import PreTrainedConfig
+
+from hf_icd.runtime.core.errors import IcdError, check_choice
+from hf_icd.runtime.terminology.systems import ICD10CM, SYSTEMS
+
+FORMAT_VERSION = 1
+TASK = "icd-coding"
+FILES_KEY = "model_files"  # In a saved config only.
+
+
+class _CustomPipelines(dict):
+    """Lets an installed pipeline win over the checkpoint's copy, as installed model classes do.
+
+    `pipeline()` infers its task from this dict's keys, and demands `trust_remote_code` if the task is `in` it.
+    """
+
+    def __contains__(self, task: object) -> bool:
+        from transformers.pipelines import PIPELINE_REGISTRY
+
+        return super().__contains__(task) and task not in PIPELINE_REGISTRY.supported_tasks
+
+
+class IcdConfig(PreTrainedConfig):
+    """Base of all configs.
+
+    Args:
+        language: the ISO 639-1 code of the notes' language.
+        code_systems: `icd10cm`, `icd10pcs`, both, or `other`.
+        catalog_edition: the edition that `billable` refers to.
+        threshold: the score from which the pipeline returns a code. Training tunes it on held-out notes.
+    """
+
+    format_version: int = FORMAT_VERSION
+    language: str | None = None
+    code_systems: list[str] = field(default_factory=lambda: [ICD10CM])
+    catalog_edition: str | None = None
+    threshold: float = 0.5
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if self.format_version > FORMAT_VERSION:
+            raise IcdError(
+                f"This model has format version {self.format_version} and this hf_icd reads up to {FORMAT_VERSION}: "
+                "upgrade hf_icd."
+            )
+        self.code_systems = list(self.code_systems)
+        for system in self.code_systems:
+            check_choice("code system", system, SYSTEMS)
+        if not 0 <= self.threshold <= 1:
+            raise IcdError(f"threshold must be from 0 to 1, not {self.threshold}.")
+        kwargs.pop(FILES_KEY, None)
+        kwargs["custom_pipelines"] = _CustomPipelines(
+            {TASK: {"impl": "pipeline.IcdCodingPipeline", "pt": ["AutoModel"]}}
+        )
+        super().__post_init__(**kwargs)
+
+    @classmethod
+    def register_for_auto_class(cls, auto_class: Any = None) -> None:
+        """Do nothing: the model writes the code and `auto_map`, the same however it was loaded."""
+
+    def _check_positive(self, *names: str) -> None:
+        for name in names:
+            value = getattr(self, name)
+            if not isinstance(value, int) or value < 1:
+                raise IcdError(f"{name} must be a whole number of 1 or more, not {value!r}.")

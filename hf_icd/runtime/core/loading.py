@@ -1,0 +1,65 @@
+"""Opening a model by folder or Hub id, with a clear error where that fails."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from transformers.utils import CONFIG_NAME
+
+from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.core.modeling import IcdPreTrainedModel
+from hf_icd.runtime.core.registry import MODEL_CLASSES, register
+from hf_icd.runtime.pipeline import IcdCodingPipeline
+
+ModelLike = str | os.PathLike | IcdPreTrainedModel
+
+_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_HUB_ARGUMENTS = ("revision", "subfolder", "token", "cache_dir", "local_files_only")
+
+
+def load_model(model: ModelLike, **hub_arguments: Any) -> IcdPreTrainedModel:
+    """Load a model with the installed code. A checkpoint's own code is never run."""
+    if not isinstance(model, str | os.PathLike):
+        return model
+    register()
+    name, path = os.fspath(model), Path(model).expanduser()
+    if path.is_dir():
+        name = str(path)
+        if not (path / hub_arguments.get("subfolder", "") / CONFIG_NAME).is_file():
+            raise IcdError(f"{name} holds no model ({CONFIG_NAME} is missing): give the --output of `hf-icd train`.")
+    elif path.exists() or not _HUB_ID.fullmatch(name) or path.parent.is_dir():
+        # A mistyped local path is not sent to the Hub as a name.
+        raise IcdError(f"There is no model folder {name}: give the --output of `hf-icd train`, or a Hub id.")
+    try:
+        config = IcdPreTrainedModel.stored_config(name, hub_arguments)
+    except OSError as error:
+        raise IcdError(
+            f"There is no model folder {name}, and the Hub did not give a model of that name: check the name, "
+            "your connection and, for a private model, your token."
+        ) from error
+    except ValueError as error:
+        raise IcdError(f"{name} has a damaged {CONFIG_NAME}: copy or train the model again.") from error
+    classes = {model_class.config_class.model_type: model_class for model_class in MODEL_CLASSES}
+    if config.get("model_type") not in classes:
+        raise IcdError(f"{name} is not a kind of model that this hf_icd knows: check the name, or upgrade hf_icd.")
+    try:
+        return classes[config["model_type"]].from_pretrained(name, **hub_arguments)
+    except IcdError:
+        raise
+    except (OSError, EOFError, ValueError, SafetensorError) as error:
+        cause = str(error).partition("\n")[0]
+        raise IcdError(f"The model {name} is incomplete or damaged ({cause}): copy or train it again.") from error
+
+
+def load_pipeline(model: ModelLike, **arguments: Any) -> IcdCodingPipeline:
+    """Give the `icd-coding` pipeline over a model. `arguments` are those of the Hub and of the pipeline."""
+    if isinstance(device := arguments.get("device"), str | torch.device):
+        try:
+            torch.empty(0, device=device)
+        except (RuntimeError, AssertionError, ImportError):
+            raise IcdError(f"There is no device {str(device)!r} here: use cpu, or a GPU such as cuda:0.") from None
+    hub_arguments = {key: arguments.pop(key) for key in _HUB_ARGUMENTS if key in arguments}
+    return IcdCodingPipeline(load_model(model, **hub_arguments), **arguments)

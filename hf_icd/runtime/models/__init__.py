@@ -1,0 +1,1 @@
+"""One folder for each kind of model, and `labels` for what the fixed-label kinds share."""

@@ -1,0 +1,1 @@
+"""CAML and MVC, the convolutional models."""

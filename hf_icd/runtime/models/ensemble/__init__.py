@@ -1,0 +1,1 @@
+"""A blend of trained models."""

@@ -1,0 +1,1 @@
+"""The evidence coder: its match, featurise and rank stages."""

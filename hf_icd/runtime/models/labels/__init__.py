@@ -1,0 +1,1 @@
+"""What the models of a fixed label set share: tokens, label attention and losses."""

@@ -1,0 +1,1 @@
+"""Code systems, their catalogues and their trees."""

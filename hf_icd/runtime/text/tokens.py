@@ -1,0 +1,113 @@
+"""Split text into tokens and sentences, and reduce words to stems, in any script."""
+
+import unicodedata
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+import Stemmer
+
+from hf_icd.runtime.text.language import ENGLISH, LANGUAGES, Language
+
+PASSAGE_CHARACTERS = 20_000
+_LONGEST_WORD = 60
+_FULL_LINE = 50  # Characters. Exports wrap their lines at 60 or more.
+# Scripts without spaces are matched by character.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = rf"[{_UNSPACED}]\p{{M}}*|\d+(?:[.,]\d+)+|[[\p{{L}}\p{{N}}\p{{M}}\xad]--[{_UNSPACED}]]{{1,{_LONGEST_WORD}}}"
+_WORDS = regex.compile(_WORD, regex.V1)
+_TOKENS = regex.compile(rf"{_WORD}|[.!?](?![\p{{Ll}}\d])|[,;:()+。，、；：！？।؟،]|(?:\r\n?|\n)\s*", regex.V1)
+_FULL_STOPS = frozenset(".!?。！？।؟")
+_ACCENTS = regex.compile(r"(?!(?<=n)\u0303)[\u0300-\u036f\xad]")
+_NUMERALS = {"ii": "2", "iii": "3"}
+
+
+class Token(NamedTuple):
+    """A word or a mark. `stem` is empty unless it is a content word."""
+
+    start: int
+    end: int
+    folded: str
+    stem: str
+
+
+def fold(text: str) -> str:
+    """Lower the case and drop accents, except the tilde of ñ."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold())))
+
+
+def language_of(code: str | None) -> Language:
+    return LANGUAGES.get(code or "", Language())
+
+
+@lru_cache(maxsize=8)
+def _stemmer(language: str | None) -> Callable[[str], str]:
+    try:
+        return Stemmer.Stemmer(language or "", 0).stemWord
+    except KeyError:  # Snowball has none for this language.
+        return str
+
+
+@lru_cache(maxsize=200_000)
+def _analyse(word: str, language: str | None) -> tuple[str, str]:
+    folded = fold(word)
+    if not folded[:1].isalnum() or folded in language_of(language).stop:
+        return folded, ""
+    if language in LANGUAGES:  # These stemmers do well without accents, which notes often leave out.
+        return folded, _NUMERALS.get(folded) or (_stemmer(language)(folded) if len(folded) > 3 else folded)
+    return folded, fold(_stemmer(language)(unicodedata.normalize("NFC", word.lower()))) or folded
+
+
+def stems_of(name: str, language: str | None) -> tuple[str, ...]:
+    """Give the distinct stems of a term. English names may serve any language, so English stop words always go."""
+    stems = []
+    for position, word in enumerate(_WORDS.findall(name)):
+        folded, stem = _analyse(word, language)
+        if stem and folded not in ENGLISH.stop:
+            stems.append(stem)
+        elif word.isupper() and (position or len(word) > 1) and not (" " in name and name.isupper()):
+            stems.append(folded)
+    return tuple(dict.fromkeys(stems))
+
+
+def sentences_of(text: str, language: str | None) -> list[list[Token]]:
+    """Tokenise a text. A line break ends a sentence, unless the line stops where no sentence can, or is wrapped."""
+    sentences: list[list[Token]] = [[]]
+    line_start = 0
+    for match in _TOKENS.finditer(text):
+        word, sentence = match[0], sentences[-1]
+        if word[0] in "\r\n":
+            line, line_start = text[line_start : match.start()], match.end()
+            is_open = sentence and not sentence[-1].stem and sentence[-1].folded != ")"
+            is_wrapped = text[line_start : line_start + 1].islower() and (len(line) >= _FULL_LINE or line[:2].istitle())
+            if line_breaks(word) > 1 or not (is_open or is_wrapped):
+                sentences.append([])
+        elif word in _FULL_STOPS:
+            if not (sentence and len(sentence[-1].folded) == 1 and text[match.end() : match.end() + 2].islower()):
+                sentences.append([])  # But not after the E of "E. coli".
+        else:
+            folded, stem = _analyse(word, language)
+            if not stem and word.isupper() and (len(word) > 1 or (sentence and sentence[-1].stem)):
+                is_shouted = text[max(match.start() - 6, 0) : match.end() + 6].isupper()
+                stem = "" if is_shouted else folded  # No stop word: "ALL", or the A of "hepatitis A".
+            sentence.append(Token(match.start(), match.end(), folded, stem))
+    return [sentence for sentence in sentences if sentence]
+
+
+def line_breaks(text: str) -> int:
+    return text.count("\n") or text.count("\r")
+
+
+def passages_of(text: str) -> Iterator[tuple[int, str]]:
+    """Cut a long note at sentence ends, so that cost and memory are linear in its length. Gives (offset, text)."""
+    start = 0
+    while start < len(text):
+        end = start + PASSAGE_CHARACTERS
+        if end < len(text):
+            cuts = (text.rfind(mark, start + PASSAGE_CHARACTERS // 2, end) for mark in (". ", "。", "\n", " "))
+            end = next((cut + 1 for cut in cuts if cut >= 0), end)
+        yield start, text[start:end]
+        start = end
