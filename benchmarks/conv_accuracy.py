@@ -13,8 +13,8 @@ import numpy as np
 
 import hf_icd
 from hf_icd.data.corpora.codiesp import read_split
-from hf_icd.evaluation.predictions import predict_notes
-from hf_icd.evaluation.run import main_metrics
+from hf_icd.evaluation.measuring import main_metrics
+from hf_icd.evaluation.predictions import predict_notes, prepare_records
 from hf_icd.metrics.bootstrap import interval
 from hf_icd.metrics.ranking import average_precisions
 from hf_icd.paper.tables import markdown_table
@@ -37,7 +37,7 @@ RERANKINGS = HEURISTICS | {"H1, distance exponent 0.5": Heuristic(distance_expon
 def measure(model: Any, task: str, split: str, heuristic: Heuristic | None = None) -> tuple[list[str], np.ndarray]:
     """Give MAP and F1 as table cells, and each note's average precision."""
     records = list(read_split(split, task, model.config.language))
-    predictions = predict_notes(model, (model.processor.encode(record["text"]) for record in records), heuristic)
+    predictions = predict_notes(model, prepare_records(model, records), heuristic)
     metrics = main_metrics(predictions, records, model.config.threshold)
     precisions = average_precisions([p.ranking() for p in predictions], [record["codes"] for record in records])
     return [f"{metrics[name]:.3f}" for name in ("map", "f1")], precisions

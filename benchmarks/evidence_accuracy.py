@@ -14,8 +14,8 @@ import numpy as np
 from hf_icd import load_coder
 from hf_icd.data.corpora.codiesp import read_split
 from hf_icd.data.corpora.corpus import SYSTEM_TASKS
-from hf_icd.evaluation.predictions import predict_notes
-from hf_icd.evaluation.run import measure
+from hf_icd.evaluation.measuring import measure
+from hf_icd.evaluation.predictions import predict_notes, prepare_records
 from hf_icd.metrics.breakdown import calibration_bins, calibration_error
 from hf_icd.runtime.terminology.systems import system_of
 
@@ -34,7 +34,7 @@ def main(name: str, split: str = "validation") -> None:
     returned = {}
     for config.negation in ("exclude", "learned"):
         metrics = measure(model, records)
-        predictions = predict_notes(model, [processor.encode(record["text"]) for record in records])
+        predictions = predict_notes(model, prepare_records(model, records))
         returned[config.negation] = {
             (n, code) for n, p in enumerate(predictions) for code in p.selected(config.threshold)
         }
@@ -49,9 +49,9 @@ def main(name: str, split: str = "validation") -> None:
             own = own or metrics
             outcomes = []  # For each gold pair: unseen, a candidate, selected, in the top 20.
             for prediction, record in zip(predictions, records, strict=True):
-                ranking = [code for code in prediction.ranking(None) if system_of(code, systems) == system]
+                ranking = [code for code in prediction.ranking(None) if system_of(code, systems).name == system]
                 selected = prediction.selected(config.threshold)
-                gold = [code for code in record["codes"] if system_of(code, systems) == system]
+                gold = [code for code in record["codes"] if system_of(code, systems).name == system]
                 outcomes += [
                     (code not in seen, code in ranking, code in selected, code in ranking[:20]) for code in gold
                 ]

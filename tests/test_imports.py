@@ -1,6 +1,9 @@
 """Imports point one way, and `runtime` keeps to what remote code can follow."""
 
 import ast
+import subprocess
+import sys
+from collections import Counter
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
@@ -55,7 +58,6 @@ def test_imports_point_down(parent):
     assert {path.parent.name for path in (PACKAGE / parent).glob("*/__init__.py")} == set(layers)
     for index, folder in enumerate(layers):
         above = {module for other in layers[index + 1 :] for module in below(parent, other)}
-        above -= {"hf_icd.training.evidence_fitting"} if folder == "builtin" else set()  # It indexes the catalogue.
         assert [(module, name) for module in below(parent, folder) for name in imports(module) & above] == []
 
 
@@ -76,3 +78,21 @@ def test_runtime_imports_only_names_of_its_modules_and_these_stay_apart_when_fla
         own = [node for node in own if "hf_icd" in ast.unparse(node) or getattr(node, "level", 0)]
         assert [ast.unparse(node) for node in own if getattr(node, "module", None) not in below("runtime")] == []
     assert len({module.replace(".", "_") for module in below("runtime")}) == len(below("runtime"))
+
+
+def test_coding_a_note_never_imports_training(tmp_path):
+    """The cache is empty, so this covers building the built-in coder too."""
+    program = (
+        "import os, sys; os.environ['HF_ICD_CACHE'] = sys.argv[1]\n"
+        "from hf_icd.cli.main import main\n"
+        "main(['predict', '--text', 'Gout.', '--format', 'codiesp'])\n"
+        "print([name for name in sys.modules if name.startswith('hf_icd.training')])"
+    )
+    output = subprocess.check_output([sys.executable, "-c", program, tmp_path], text=True)
+    assert output.splitlines() == ["text\tm10.9", "[]"]
+
+
+def test_a_class_name_means_one_thing():
+    names = Counter(node.name for tree in TREES.values() for node in tree.body if isinstance(node, ast.ClassDef))
+    # The API's schema of that name describes the pipeline's record of that name.
+    assert [name for name, count in names.items() if count > 1 and name[0] != "_"] == ["Evidence"]

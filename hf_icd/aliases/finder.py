@@ -86,7 +86,7 @@ class _GoneModule(ModuleType):
 def _look_up(module: str, name: str) -> Any:
     if home := _home(module, name):
         return getattr(*home)
-    if f"{module}.{name}".removeprefix(_PREFIX) in MOVED:  # An old submodule, reached through its package.
+    if f"{module}.{name}".removeprefix(_PREFIX) in _served():  # An old submodule, reached through its package.
         return import_module(f"{module}.{name}")
     raise AttributeError(f"module {module!r} has no attribute {name!r}")
 
@@ -99,7 +99,7 @@ def _home(module: str, name: str) -> tuple[ModuleType, str] | None:
     old = module.removeprefix(_PREFIX)
     if renamed := MOVED.get(f"{old}:{name}"):
         new, _, new_name = renamed.partition(":")
-        return _load(new), new_name
+        return _load(new), new_name or name
     return next(((home, name) for home in map(_load, MOVED.get(old, "").split()) if name in vars(home)), None)
 
 

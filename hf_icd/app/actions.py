@@ -9,7 +9,8 @@ from hf_icd.app.codebook import Codebook
 from hf_icd.app.messages import Message
 from hf_icd.app.review import Review
 from hf_icd.runtime.core.errors import IcdError
-from hf_icd.runtime.terminology.systems import ICD10CM, system_of
+from hf_icd.runtime.terminology.code_system import DIAGNOSIS
+from hf_icd.runtime.terminology.systems import SYSTEMS, system_of
 
 
 class Action(Message):
@@ -47,7 +48,7 @@ class Action(Message):
             return known.system
         if self.code not in codebook:
             raise IcdError(f"{self.code!r} is not in the model's catalogue: choose a code from the search.")
-        return system_of(self.code, codebook.systems)
+        return system_of(self.code, codebook.systems).name
 
 
 def view(review: Review, codebook: Codebook) -> dict[str, Any]:
@@ -55,7 +56,7 @@ def view(review: Review, codebook: Codebook) -> dict[str, Any]:
     assert review.model is not None
     added = [code for code in review.decisions if code not in review.suggestions]
     shown = [code for code, s in review.suggestions.items() if s.score >= review.cutoff or code in review.decisions]
-    diagnoses = [code for code in review.accepted if review.decisions[code].system == ICD10CM]
+    diagnoses = [code for code in review.accepted if SYSTEMS[review.decisions[code].system].task == DIAGNOSIS]
     return {
         "id": review.id,
         "text": review.text,
@@ -73,6 +74,7 @@ def _code_view(review: Review, code: str, codebook: Codebook) -> dict[str, Any]:
     suggestion, decision = review.suggestions.get(code), review.decisions.get(code)
     current = decision or review.suggestions[code]
     return asdict(codebook.entry(code, current.system)) | {
+        "is_procedure": SYSTEMS[current.system].is_procedure,
         "score": suggestion and suggestion.score,
         "verdict": decision and decision.verdict,
         "spans": current.spans,

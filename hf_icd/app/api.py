@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
 from pydantic_core import PydanticCustomError
 from starlette.exceptions import HTTPException
 
@@ -23,7 +23,9 @@ class Parameters(Message):
     heuristic: str | None = Field(None, max_length=20, description="Reorder the codes by H1 to H7.")
 
 
-class Prediction(Message):
+class PredictionRequest(Message):
+    model_config = ConfigDict(title="Prediction")
+
     inputs: str | list[str] = Field(description="A note, or a list of notes.", examples=["Known hypertension."])
     parameters: Parameters | None = None
 
@@ -85,7 +87,7 @@ def api_routes(coder: Any, worker: Worker, codebook: Codebook) -> APIRouter:
     async def predict(request: Request) -> Response:
         """Suggest codes for a note, or for each note of a list."""
         with worker.place():
-            body = Prediction.model_validate_json(await read_body(request))
+            body = PredictionRequest.model_validate_json(await read_body(request))
             parameters = body.parameters.model_dump(exclude_none=True) if body.parameters else {}
             return await worker.run(request, _size(body.inputs), lambda: answer(coder(body.inputs, **parameters)))
 
@@ -123,7 +125,7 @@ def _size(inputs: str | list[str]) -> int:
 
 def _body_schema() -> dict[str, Any]:
     """FastAPI would read a declared body before the request has a place in the line, so this one is described here."""
-    schema = Prediction.model_json_schema()
+    schema = PredictionRequest.model_json_schema()
     schema["properties"]["parameters"]["anyOf"][0] = schema.pop("$defs")["Parameters"]
     return schema
 

@@ -1,4 +1,4 @@
-"""What a reviewer asks of the catalogue: search, a code's place in the tree, and Excludes1 conflicts."""
+"""What a reviewer asks of the catalogue: search, and a code's place in the tree."""
 
 import heapq
 import re
@@ -6,14 +6,12 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
 from typing import Any, NamedTuple
 
 from hf_icd.builtin.word_lists import abbreviations, listed_names
-from hf_icd.export.chapters import chapter_of
+from hf_icd.runtime.guidelines.excludes1 import Conflict, find_conflicts
 from hf_icd.runtime.terminology.catalog import Catalog
-from hf_icd.runtime.terminology.systems import ICD10CM, OTHER, system_of, to_label
-from hf_icd.runtime.terminology.taxonomy import path_to
+from hf_icd.runtime.terminology.systems import SYSTEMS, has_free_labels, system_of
 
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W_]+")
@@ -39,15 +37,6 @@ class CodeEntry:
     ancestors: list[Ancestor]
 
 
-@dataclass
-class Conflict:
-    """The Excludes1 note at `note_at`, which is `code` or above it, names `excluded`."""
-
-    code: str
-    excluded: str
-    note_at: str
-
-
 class _Row(NamedTuple):
     label: str
     system: str
@@ -66,7 +55,7 @@ class Codebook:
         self._abbreviations = {short.lower(): _words(phrase) for short, phrase in abbreviations(language).items()}
         self._descriptions = {system: dict(catalog.descriptions.get(system, {})) for system in systems}
         for label in labels:
-            self._descriptions[system_of(label, systems)].setdefault(label, "")
+            self._descriptions[system_of(label, systems).name].setdefault(label, "")
 
     @classmethod
     def of(cls, model: Any) -> "Codebook":
@@ -74,14 +63,13 @@ class Codebook:
         return cls(model.catalog, config.code_systems, getattr(config, "labels", ()), config.language)
 
     def __contains__(self, label: str) -> bool:
-        return label in self._descriptions[system_of(label, self.systems)]
+        return label in self._descriptions[system_of(label, self.systems).name]
 
     def entry(self, label: str, system: str) -> CodeEntry:
-        chapter = None if system == OTHER else chapter_of(label, system)[1]
-        above = [to_label(prefix, system) for _, prefix in path_to(label, system)[2:-1]]
-        ancestors = [Ancestor(code, self.catalog.describe(code, system)) for code in above if code[-2:] != ".X"]
+        chapter = SYSTEMS[system].chapter(label)
+        ancestors = [Ancestor(code, self.catalog.describe(code, system)) for code in SYSTEMS[system].ancestors(label)]
         description, billable = self.catalog.describe(label, system), self.catalog.billable(label, system)
-        return CodeEntry(label, system, description, billable, chapter, ancestors)
+        return CodeEntry(label, system, description, billable, chapter.title if chapter else None, ancestors)
 
     def search(self, query: str, limit: int, only_billable: bool = False) -> list[CodeEntry]:
         """Find codes by their start, then by a usual name ("UTI"), then by the starts of their descriptions' words."""
@@ -95,10 +83,9 @@ class Codebook:
 
     def _matches(self, query: str) -> Iterator[_Row]:
         first, _, rest = query.strip().partition(" ")
-        if (key := _key(first)) and (OTHER in self.systems or any(map(str.isdigit, key))):
+        if (key := _key(first)) and (has_free_labels(self.systems) or any(map(str.isdigit, key))):
             rows = [row for row in self._rows if row.key.startswith(key)]
-            if "." in first:  # Procedures have no dot.
-                rows = [row for row in rows if row.system in (ICD10CM, OTHER)]
+            rows = [row for row in rows if "." not in first or SYSTEMS[row.system].has_dots]
             yield from _with_words(rows, _words(rest))
         typed = _words(query)
         spelled_out = [part for word in typed for part in self._abbreviations.get(word, [word])]
@@ -125,22 +112,7 @@ class Codebook:
         ]
 
     def conflicts(self, diagnoses: Sequence[str]) -> list[Conflict]:
-        """List the pairs that an Excludes1 note forbids. A note holds for every code below its own."""
-        found = (self._conflict(one, other) or self._conflict(other, one) for one, other in combinations(diagnoses, 2))
-        return [conflict for conflict in found if conflict]
-
-    def _conflict(self, code: str, other: str) -> Conflict | None:
-        for holder in (code[:length] for length in range(len(code), 2, -1)):
-            # A range may span the code that holds the note, which doesn't exclude its own children.
-            if not other.startswith(holder) and any(_names(r, other) for r in self.catalog.excludes.get(holder, ())):
-                return Conflict(code, other, holder)
-        return None
-
-
-def _names(reference: str, label: str) -> bool:
-    first, _, last = reference.partition("-")
-    last = last or first
-    return first <= label and label[: len(last)] <= last
+        return find_conflicts(diagnoses, self.catalog)
 
 
 def _key(code: str) -> str:

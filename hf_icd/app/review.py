@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 from hf_icd.runtime.core.errors import IcdError
-from hf_icd.runtime.terminology.systems import ICD10PCS
+from hf_icd.runtime.terminology.systems import SYSTEMS
 
 FORMAT_VERSION = 1
 MAX_WEAKER = 50
@@ -121,7 +121,7 @@ class Review:
             self.principal = child
 
     def mark_principal(self, code: str | None) -> None:
-        if code is not None and (code not in self.accepted or self.decisions[code].system == ICD10PCS):
+        if code is not None and (code not in self.accepted or SYSTEMS[self.decisions[code].system].is_procedure):
             raise IcdError(f"{code} is not an accepted diagnosis, so it can't be the principal one.")
         self.principal = code
 

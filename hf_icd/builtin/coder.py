@@ -4,6 +4,8 @@ import hashlib
 import json
 import logging
 import shutil
+import unicodedata
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +13,7 @@ from filelock import FileLock
 from safetensors.torch import load_file
 from torch import Tensor
 
-from hf_icd import runtime
-from hf_icd.builtin.word_lists import RESOURCES
+from hf_icd.builtin.indexing import Indexer
 from hf_icd.data.catalogs.code_lists import builtin_catalog, builtin_catalog_file
 from hf_icd.data.files.download import cache_folder
 from hf_icd.runtime.core.errors import IcdError
@@ -21,12 +22,16 @@ from hf_icd.runtime.models.evidence.configuration import EvidenceConfig
 from hf_icd.runtime.models.evidence.modeling import EvidenceForIcdCoding
 from hf_icd.runtime.pipeline import IcdCodingPipeline
 from hf_icd.runtime.terminology.systems import ICD10CM
-from hf_icd.training.evidence_fitting import fit_processor
+from hf_icd.runtime.text.packs import language_of
 
 logger = logging.getLogger(__name__)
 
+RESOURCES = Path(__file__).with_name("resources")
 RANKER_FILE = RESOURCES / "builtin_ranker.safetensors"
 SETTINGS_FILE = RESOURCES / "builtin_settings.json"
+_LANGUAGE = "en"
+_PACKAGE = Path(__file__).parents[1]
+_BUILT_FROM = ("runtime", "data", "builtin")  # This folder, and all that it may import to build the coder.
 _KEPT_BUILDS = 2  # Two environments can share a cache without rebuilding in turn.
 
 
@@ -72,9 +77,9 @@ def shipped_ranker() -> tuple[dict[str, Tensor], dict[str, Any]]:
 def untrained_builtin(**settings: Any) -> EvidenceForIcdCoding:
     """Index the built-in catalogue."""
     catalog = builtin_catalog()
-    processor = fit_processor([], catalog, [ICD10CM], "en")
-    processor.features, processor.unseen_by = settings.setdefault("features", processor.features), None
-    model = EvidenceForIcdCoding(EvidenceConfig(language="en", catalog_edition=catalog.edition, **settings))
+    processor = Indexer(catalog, [ICD10CM], _LANGUAGE).processor()
+    processor.features = settings.setdefault("features", processor.features)
+    model = EvidenceForIcdCoding(EvidenceConfig(language=_LANGUAGE, catalog_edition=catalog.edition, **settings))
     model.processor, model.catalog = processor, catalog
     return model
 
@@ -88,10 +93,10 @@ def _build() -> EvidenceForIcdCoding:
 
 
 def _fingerprint() -> str:
-    """Name a build after all that it is made from."""
-    catalog = builtin_catalog_file()
-    digest = hashlib.sha256(f"{catalog.name} {catalog.stat().st_size}".encode())
-    code = [*Path(runtime.__file__).parent.glob("*evidence*.py"), Path(__file__).with_name("evidence_fitting.py")]
-    for path in sorted([*code, *RESOURCES.glob("*.*")]):
-        digest.update(path.read_bytes())
+    """Name a build after all that it is made from: the catalogue, our code and data, and the text libraries."""
+    libraries = [unicodedata.unidata_version, *map(version, ("PyStemmer", "regex"))]
+    digest = hashlib.sha256(json.dumps([libraries, language_of(_LANGUAGE).to_dict()]).encode())
+    own = (path for folder in _BUILT_FROM for path in (_PACKAGE / folder).rglob("*.*") if path.suffix != ".pyc")
+    for path in [builtin_catalog_file(), *sorted(own)]:
+        digest.update(path.name.encode() + hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()[:16]

@@ -29,7 +29,7 @@ from hf_icd.export.formats import FORMATS, format_for
 from hf_icd.runtime.core.errors import IcdError, check_choice
 from hf_icd.runtime.core.heuristics import HeuristicLike
 from hf_icd.runtime.core.interface import check_note
-from hf_icd.runtime.terminology.systems import OTHER
+from hf_icd.runtime.terminology.systems import has_free_labels
 
 logger = logging.getLogger(__name__)
 
@@ -144,7 +144,7 @@ def _load_job(model: Any, selection: dict[str, Any], format: str, workers: int, 
     elif device in (None, "cuda") and under_torchrun() and torch.cuda.is_available():
         device = f"cuda:{int(os.environ.get('LOCAL_RANK', '0')) % torch.cuda.device_count()}"
     coder = load_coder(model, device=device, **selection)
-    if FORMATS[format].icd_only and OTHER in coder.model.config.code_systems:
+    if FORMATS[format].icd_only and has_free_labels(coder.model.config.code_systems):
         raise IcdError(
             f"The {format} format holds only ICD-10 codes, and this model has other labels: use jsonl or csv."
         )

@@ -1,17 +1,18 @@
 """A model's full answers for a set of notes, kept for measuring."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
 from hf_icd.metrics.ranking import MAP_DEPTH
 from hf_icd.metrics.spans import CodedSpan
 from hf_icd.runtime.core.heuristics import Heuristic
+from hf_icd.runtime.core.interface import Record
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel
-from hf_icd.runtime.core.selection import rank_scores, select
+from hf_icd.runtime.core.selection import SelectedCodes, Selection, select
+from hf_icd.runtime.stages import PreparedNote, decide, prepare, rank
 
 _WINDOW = 256  # Notes whose hidden states are held at once.
 
@@ -37,22 +38,28 @@ class Prediction:
 
 def predict_notes(
     model: IcdPreTrainedModel,
-    notes: Iterable[Any],
+    notes: Iterable[PreparedNote],
     heuristic: Heuristic | None = None,
     with_spans: bool = False,
     batch_size: int = 16,
 ) -> list[Prediction]:
-    """Score encoded notes. Spans are those of the codes that reach the model's threshold."""
-    predictions, remaining = [], iter(notes)
+    """Code notes as the pipeline does by default, and keep every score. Spans are those of the codes it returns."""
+    predictions, remaining, selection = [], iter(notes), Selection(heuristic=heuristic)
     while window := list(islice(remaining, _WINDOW)):
-        for note in model.score_notes(window, batch_size, heuristic is not None and heuristic.include_ancestors):
-            prediction = Prediction(note.labels, note.scores, rank_scores(note, model.config.code_systems, heuristic))
-            if with_spans:
-                indices = select(note.scores, prediction.ranks, model.config.threshold, None)
-                prediction.spans = [
-                    {"code": note.labels[index], "start": spans[0]["start"], "end": spans[0]["end"]}
-                    for index, spans in zip(indices, note.locate(indices), strict=True)
-                    if spans
-                ]
-            predictions.append(prediction)
+        for ranked in rank(model, window, batch_size, selection.needs_ancestors):
+            selected = decide(model, ranked, selection)
+            spans = _best_spans(selected) if with_spans else []
+            predictions.append(Prediction(selected.note.labels, selected.note.scores, selected.ranks, spans))
     return predictions
+
+
+def prepare_records(model: IcdPreTrainedModel, records: Iterable[Record]) -> Iterator[PreparedNote]:
+    return (prepare(model, record["text"], f"Note {record['id']}") for record in records)
+
+
+def _best_spans(selected: SelectedCodes) -> list[CodedSpan]:
+    return [
+        {"code": selected.note.labels[index], "start": spans[0]["start"], "end": spans[0]["end"]}
+        for index, spans in zip(selected.indices, selected.evidence(), strict=True)
+        if spans
+    ]

@@ -1,4 +1,4 @@
-"""Measuring a model on coded notes."""
+"""`hf_icd.evaluate`: from the user's choices to coded notes, metrics and a report."""
 
 import os
 import warnings
@@ -15,17 +15,16 @@ from hf_icd.data.notes.coded import CodedNotes, Paths, as_paths, read_evaluation
 from hf_icd.data.notes.columns import Columns
 from hf_icd.data.notes.language import warn_of_language
 from hf_icd.data.notes.scanning import CODIESP
-from hf_icd.evaluation.predictions import Prediction, predict_notes
+from hf_icd.evaluation.measuring import measure_predictions, predict_records
+from hf_icd.evaluation.predictions import Prediction
 from hf_icd.export.files import check_not_an_input, open_output, prepare_output
 from hf_icd.export.model_card import TrainingRun
 from hf_icd.export.report import Outcomes, render_report
-from hf_icd.metrics import bootstrap, classification, ranking, spans
 from hf_icd.runtime.core.errors import IcdError, IcdWarning, check_choice
 from hf_icd.runtime.core.heuristics import HeuristicLike, to_heuristic
-from hf_icd.runtime.core.interface import Record, check_note
+from hf_icd.runtime.core.interface import Record
 from hf_icd.runtime.core.loading import ModelLike
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel
-from hf_icd.runtime.terminology.systems import system_of
 
 
 def evaluate(
@@ -57,19 +56,12 @@ def evaluate(
         prepare_output(report)
     loaded = load_coder(model).model
     records = coded_records(loaded, data, columns, labels, split)
-    predictions = _predict(loaded, records, chosen)
-    metrics = _measure(loaded, predictions, records)
+    predictions = predict_records(loaded, records, chosen)
+    metrics = measure_predictions(loaded, predictions, records)
     if report is not None:
         with open_output(report) as file:
             file.write(_report(loaded, predictions, records, metrics))
     return metrics
-
-
-def measure(
-    model: IcdPreTrainedModel, records: Sequence[Record], heuristic: HeuristicLike | None = None
-) -> dict[str, float]:
-    """Give every metric. A model of two systems also gets those of each task in the gold, as `diagnosis_map`."""
-    return _measure(model, _predict(model, records, heuristic), records)
 
 
 def coded_records(
@@ -108,13 +100,6 @@ def _own_records(model: IcdPreTrainedModel, data: Any, reader: CodedNotes, split
     return [note.record() for note in notes]
 
 
-def _predict(model: IcdPreTrainedModel, records: Sequence[Record], heuristic: HeuristicLike | None) -> list[Prediction]:
-    encode = model.require_processor().encode
-    notes = (encode(check_note(record["text"], f"Note {record['id']}")) for record in records)
-    with_spans = any(record["evidence"] for record in records)
-    return predict_notes(model.eval(), notes, None if heuristic is None else to_heuristic(heuristic), with_spans)
-
-
 def _report(
     model: IcdPreTrainedModel, predictions: Sequence[Prediction], records: Sequence[Record], metrics: dict[str, float]
 ) -> str:
@@ -126,70 +111,3 @@ def _report(
         hits=np.concatenate([prediction.hits(gold) for prediction, gold in zip(predictions, golds, strict=True)]),
     )
     return render_report(metrics, outcomes, config.code_systems, model.catalog, getattr(config, "label_counts", None))
-
-
-def _measure(
-    model: IcdPreTrainedModel, predictions: Sequence[Prediction], records: Sequence[Record]
-) -> dict[str, float]:
-    systems, threshold = model.config.code_systems, model.config.threshold
-    metrics = {"documents": len(records), "threshold": threshold, **all_metrics(predictions, records, threshold)}
-    for system in systems if len(systems) > 1 else ():
-        pairs = [_only(system, systems, *pair) for pair in zip(predictions, records, strict=True)]
-        if any(gold["codes"] for _, gold in pairs):
-            own = all_metrics([pair[0] for pair in pairs], [pair[1] for pair in pairs], threshold)
-            metrics |= {f"{SYSTEM_TASKS[system,]}_{name}": value for name, value in own.items()}
-    return metrics
-
-
-def main_metrics(predictions: Sequence[Prediction], records: Sequence[Record], threshold: float) -> dict[str, float]:
-    """MAP, and micro precision, recall and F1."""
-    golds = [record["codes"] for record in records]
-    return {
-        "map": ranking.mean_average_precision([prediction.ranking() for prediction in predictions], golds),
-        **classification.micro([prediction.selected(threshold) for prediction in predictions], golds),
-    }
-
-
-def all_metrics(predictions: Sequence[Prediction], records: Sequence[Record], threshold: float) -> dict[str, float]:
-    """The main metrics with their 95% intervals, then the others."""
-    golds = [record["codes"] for record in records]
-    rankings = [prediction.ranking() for prediction in predictions]
-    selected = [prediction.selected(threshold) for prediction in predictions]
-    metrics = main_metrics(predictions, records, threshold)
-    metrics["map_low"], metrics["map_high"] = bootstrap.interval(ranking.average_precisions(rankings, golds))
-    metrics["f1_low"], metrics["f1_high"] = bootstrap.interval(classification.note_counts(selected, golds))
-    metrics |= classification.macro(selected, golds)
-    for k in (5, 8, 15):
-        metrics |= ranking.at_k(rankings, golds, k)
-    metrics |= classification.auc(*_matrices(predictions, golds))
-    if any(record["evidence"] for record in records):
-        mentions = [[spans.outer_span(mention) for mention in record["evidence"]] for record in records]
-        located = [prediction.spans for prediction in predictions]
-        metrics |= {f"x_{name}": value for name, value in spans.span_scores(located, mentions).items()}
-        metrics["x_f1_low"], metrics["x_f1_high"] = bootstrap.interval(spans.span_counts(located, mentions))
-    return metrics
-
-
-def _matrices(predictions: Sequence[Prediction], golds: Sequence[list[str]]) -> tuple[np.ndarray, np.ndarray]:
-    """Give scores and truth over the gold's codes, [notes, codes]. A code that the model did not score has 0."""
-    columns = {code: column for column, code in enumerate(sorted({code for gold in golds for code in gold}))}
-    scores = np.zeros((len(golds), len(columns)), dtype=np.float32)
-    truth = np.zeros(scores.shape, dtype=bool)
-    for row, (prediction, gold) in enumerate(zip(predictions, golds, strict=True)):
-        scored = np.flatnonzero(prediction.hits(columns))
-        scores[row, [columns[prediction.labels[index]] for index in scored]] = prediction.scores[scored]
-        truth[row, [columns[code] for code in gold]] = True
-    return scores, truth
-
-
-def _only(system: str, systems: Sequence[str], prediction: Prediction, record: Record) -> tuple[Prediction, Record]:
-    def belongs(label: str) -> bool:
-        return system_of(label, systems) == system
-
-    kept = [index for index, label in enumerate(prediction.labels) if belongs(label)]
-    labels = tuple(prediction.labels[index] for index in kept)
-    located = [span for span in prediction.spans if belongs(span["code"])]
-    gold = record.copy()
-    gold["codes"] = list(filter(belongs, record["codes"]))
-    gold["evidence"] = [mention for mention in record["evidence"] if belongs(mention["code"])]
-    return Prediction(labels, prediction.scores[kept], prediction.ranks[kept], located), gold

@@ -7,9 +7,9 @@ from typing import Any
 
 from hf_icd.export.coded_note import REVIEW_NOTICE, CodedNote, Format
 from hf_icd.runtime.core.interface import CodeResult
-from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS
+from hf_icd.runtime.terminology.code_system import DIAGNOSIS
+from hf_icd.runtime.terminology.systems import SYSTEMS
 
-SYSTEM_URIS = {ICD10CM: "http://hl7.org/fhir/sid/icd-10-cm", ICD10PCS: "http://www.cms.gov/Medicare/Coding/ICD10"}
 _PROVISIONAL = {"system": "http://terminology.hl7.org/CodeSystem/condition-ver-status", "code": "provisional"}
 _NAMESPACE = uuid.UUID("6f1d3c0e-5a0b-4f43-9a57-1c2e8b7d4a90")  # Never change it: resources keep their ids.
 
@@ -34,8 +34,9 @@ FHIR = Format(
 
 
 def _resource(note: CodedNote, code: CodeResult) -> dict[str, Any]:
-    is_diagnosis = code["system"] == ICD10CM
-    concept: dict[str, Any] = {"coding": [{"system": SYSTEM_URIS[code["system"]], "code": code["label"]}]}
+    system = SYSTEMS[code["system"]]
+    is_diagnosis = system.task == DIAGNOSIS
+    concept: dict[str, Any] = {"coding": [{"system": system.fhir_uri, "code": code["label"]}]}
     if code["description"]:  # Not as `display`, which must be the code system's own wording.
         concept["text"] = _string(code["description"])
     resource: dict[str, Any] = {

@@ -10,9 +10,8 @@ import yaml
 
 from hf_icd.runtime.core.modeling import NOTE_WORDS, IcdPreTrainedModel
 from hf_icd.runtime.hub.cards import as_generated, merge_cards
-from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS, TASK_SYSTEMS
+from hf_icd.runtime.terminology.systems import SYSTEMS, TASK_SYSTEMS
 
-_SYSTEMS = {ICD10CM: "ICD-10-CM", ICD10PCS: "ICD-10-PCS"}
 _LANGUAGES = {"en": "English", "es": "Spanish"}
 _EXAMPLES = {"en": "Admitted with pneumonia and hypertension.", "es": "Ingresa por neumonía. Consta hipertensión."}
 _METRICS = {"map": "MAP", "precision": "Precision", "recall": "Recall", "f1": "F1", "x_f1": "Evidence F1"}
@@ -70,7 +69,7 @@ def attach_card(model: IcdPreTrainedModel, run: TrainingRun | None, keep_edits: 
 
 def render_card(model: IcdPreTrainedModel, run: TrainingRun | None) -> str:
     config = model.config
-    systems = " and ".join(_SYSTEMS.get(system, "custom") for system in config.code_systems)
+    systems = " and ".join(SYSTEMS[system].title for system in config.code_systems)
     kind = getattr(config, "trained_as", config.model_type.removeprefix("icd-"))
     name = f"{kind} coder for {systems} codes"
     environment = jinja2.Environment(trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined)
@@ -98,7 +97,12 @@ def _metadata(name: str, config: Any, run: TrainingRun | None) -> dict[str, Any]
         "language": config.language,
         "library_name": "transformers",
         "pipeline_tag": "text-classification",
-        "tags": ["icd-coding", "medical", "hf_icd", *(system for system in config.code_systems if system in _SYSTEMS)],
+        "tags": [
+            "icd-coding",
+            "medical",
+            "hf_icd",
+            *(system for system in config.code_systems if SYSTEMS[system].task),
+        ],
         "inference": False,
         "base_model": run and run.base_model,
     }

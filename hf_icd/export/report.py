@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hf_icd.export.chapters import chapter_of
 from hf_icd.export.pages import page_template
 from hf_icd.metrics import breakdown
 from hf_icd.runtime.terminology.catalog import Catalog
-from hf_icd.runtime.terminology.systems import OTHER, system_of
+from hf_icd.runtime.terminology.code_system import Chapter, CodeSystem
+from hf_icd.runtime.terminology.systems import SYSTEMS, has_free_labels, system_of
 
 _FREQUENCIES = {0: "None", 1: "1", 2: "2 to 4", 5: "5 to 19", 20: "20 to 99", 100: "100 or more"}  # by lower bound
 _MISTAKES = 15
@@ -41,9 +41,9 @@ def render_report(
     """Give the page. `label_counts` is each code's number of training notes, if the model has them."""
     selected, golds = outcomes.selected, outcomes.golds
     chapters, frequencies = {}, {}
-    if OTHER not in systems:
-        by_chapter = breakdown.tally_by(lambda code: chapter_of(code, system_of(code, systems)), selected, golds)
-        chapters = {key[1]: by_chapter[key] for key in sorted(by_chapter)}
+    if not has_free_labels(systems):
+        by_chapter = breakdown.tally_by(lambda code: _chapter(code, system_of(code, systems)), selected, golds)
+        chapters = {chapter.title: by_chapter[place, chapter] for place, chapter in sorted(by_chapter)}
     if label_counts:
         bounds = list(_FREQUENCIES)
         by_band = breakdown.tally_by(lambda code: bisect_right(bounds, label_counts.get(code, 0)) - 1, selected, golds)
@@ -60,5 +60,10 @@ def render_report(
         calibration_error=breakdown.calibration_error(bins),
         misses=breakdown.commonest_absent(golds, selected, _MISTAKES),
         false_alarms=breakdown.commonest_absent(selected, golds, _MISTAKES),
-        describe=lambda code: catalog.describe(code, system_of(code, systems)),
+        describe=lambda code: catalog.describe(code, system_of(code, systems).name),
     )
+
+
+def _chapter(code: str, system: CodeSystem) -> tuple[int, Chapter]:
+    """Give a code's chapter, after a number that keeps each system's chapters together."""
+    return list(SYSTEMS).index(system.name), system.chapter(code) or Chapter("", system.title)

@@ -9,7 +9,7 @@ from transformers.utils import CONFIG_NAME
 
 from hf_icd.data.corpora.codiesp import read_split
 from hf_icd.data.corpora.corpus import Corpus, codiesp_corpus
-from hf_icd.evaluation.predictions import predict_notes
+from hf_icd.evaluation.predictions import predict_notes, prepare_records
 from hf_icd.export.files import open_output
 from hf_icd.metrics.ranking import mean_average_precision
 from hf_icd.paper import plots, tables
@@ -81,7 +81,7 @@ def _run_task(task: str, folder: Path, split: str, epochs: int | None, seed: int
 
 
 def _rank(model: IcdPreTrainedModel, records: list[Record], heuristic: Heuristic | None = None) -> list[list[str]]:
-    notes = (model.processor.encode(record["text"]) for record in records)
+    notes = prepare_records(model, records)
     return [prediction.ranking() for prediction in predict_notes(model, notes, heuristic)]
 
 

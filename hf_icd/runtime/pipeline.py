@@ -9,8 +9,9 @@ from transformers import Pipeline
 
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.heuristics import Heuristic, HeuristicLike, to_heuristic
-from hf_icd.runtime.core.interface import CodeResult, NoteScores, check_note
-from hf_icd.runtime.core.selection import check_selection, rank_scores, select
+from hf_icd.runtime.core.interface import CodeResult
+from hf_icd.runtime.core.selection import Selection
+from hf_icd.runtime.stages import PreparedNote, RankedNote, decide, prepare, rank
 from hf_icd.runtime.terminology.systems import system_of
 
 _BATCHES_PER_WINDOW = 8  # How far ahead the pipeline reads to find notes of like length.
@@ -62,47 +63,41 @@ class IcdCodingPipeline(Pipeline):
         if unknown:
             raise IcdError(f"Unknown parameter {next(iter(unknown))!r}: choose from top_k, threshold, heuristic.")
         given = {"top_k": top_k, "threshold": threshold, "heuristic": heuristic}
-        selection: dict[str, Any] = {name: value for name, value in given.items() if value is not _UNSET}
-        check_selection(selection.get("top_k"), selection.get("threshold"))
-        if selection.get("heuristic") is None:
-            return {}, {}, selection
-        selection["heuristic"] = to_heuristic(selection["heuristic"])
-        return {}, {"ancestors": selection["heuristic"].include_ancestors}, selection
+        chosen: dict[str, Any] = {name: value for name, value in given.items() if value is not _UNSET}
+        if chosen.get("heuristic") is not None:
+            chosen["heuristic"] = to_heuristic(chosen["heuristic"])
+        selection = Selection(**chosen)
+        return {}, {"ancestors": selection.needs_ancestors} if selection.heuristic else {}, chosen
 
-    def preprocess(self, text: str, name: str = "The note") -> dict[str, Any]:
-        return {"text": check_note(text, name), "note": self.model.processor.encode(text)}
+    def preprocess(self, text: str, name: str = "The note") -> PreparedNote:
+        return prepare(self.model, text, name)
 
-    def _forward(self, inputs: list[dict[str, Any]], ancestors: bool = False, batch_size: int = 1) -> list[dict]:
-        scored = self.model.score_notes([item["note"] for item in inputs], batch_size, ancestors)
-        return [{"text": item["text"], "note": note} for item, note in zip(inputs, scored, strict=True)]
+    def _forward(self, inputs: list[PreparedNote], ancestors: bool = False, batch_size: int = 1) -> list[RankedNote]:
+        return rank(self.model, inputs, batch_size, ancestors)
 
     def postprocess(
         self,
-        outputs: dict[str, Any],
+        outputs: RankedNote,
         top_k: int | None = None,
         threshold: float | None = None,
         heuristic: Heuristic | None = None,
     ) -> list[CodeResult]:
-        text, config, catalog = outputs["text"], self.model.config, self.model.catalog
-        note: NoteScores = outputs["note"]
-        if threshold is None:
-            threshold = config.threshold if top_k is None else 0.0
-        ranks = rank_scores(note, config.code_systems, heuristic)
-        indices = select(note.scores, ranks, threshold, top_k)
+        text, catalog = outputs["text"], self.model.catalog
+        selected = decide(self.model, outputs, Selection(top_k, threshold, heuristic))
         results = []
-        for index, spans in zip(indices, note.locate(indices), strict=True):
-            label = note.labels[index]
-            system = system_of(label, config.code_systems)
+        for index, spans in zip(selected.indices, selected.evidence(), strict=True):
+            label = selected.note.labels[index]
+            system = system_of(label, self.model.config.code_systems).name
             result = CodeResult(
                 label=label,
-                score=float(note.scores[index]),
+                score=float(selected.note.scores[index]),
                 system=system,
                 billable=catalog.billable(label, system),
                 description=catalog.describe(label, system),
                 evidence=[{"start": s["start"], "end": s["end"], "text": text[s["start"] : s["end"]]} for s in spans],
             )
             if heuristic is not None:
-                result["rank_score"] = float(ranks[index])
+                result["rank_score"] = float(selected.ranks[index])
             results.append(result)
         return results
 

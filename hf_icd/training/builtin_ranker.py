@@ -11,11 +11,13 @@ from safetensors.torch import save_file
 from transformers import set_seed
 
 from hf_icd.builtin.coder import RANKER_FILE, SETTINGS_FILE, untrained_builtin
+from hf_icd.builtin.terms import DefaultCodes
 from hf_icd.data.corpora import codiesp
 from hf_icd.runtime.core.interface import Record
-from hf_icd.runtime.models.evidence.terms import DefaultCodes
 from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.runtime.terminology.systems import ICD10CM
+from hf_icd.runtime.text.packs import language_of
+from hf_icd.runtime.text.tokens import Tokeniser
 from hf_icd.training.arguments import IcdTrainingArguments
 from hf_icd.training.recipe_evidence import ARGUMENTS
 from hf_icd.training.trainer import IcdTrainer
@@ -23,7 +25,7 @@ from hf_icd.training.trainer import IcdTrainer
 
 def final_records(split: str, catalog: Catalog) -> list[Record]:
     """Read a split with each code replaced by the final code that it defaults to in today's edition."""
-    defaults = DefaultCodes(catalog, ICD10CM, "en")
+    defaults = DefaultCodes(catalog, ICD10CM, Tokeniser(language_of("en")))
     records = list(codiesp.read_split(split, "diagnosis", "en"))
     for record in records:
         record["codes"] = sorted({defaults.of(code) for code in record["codes"]})

@@ -12,8 +12,9 @@ from hf_icd.data.corpora.corpus import is_codiesp
 from hf_icd.data.notes.coded import Paths
 from hf_icd.data.notes.columns import Columns
 from hf_icd.data.notes.scanning import CODIESP
-from hf_icd.evaluation.predictions import Prediction
-from hf_icd.evaluation.run import coded_records, measure, was_trained_on
+from hf_icd.evaluation.measuring import measure
+from hf_icd.evaluation.predictions import Prediction, prepare_records
+from hf_icd.evaluation.run import coded_records, was_trained_on
 from hf_icd.export.model_card import Result, TrainingRun, attach_card
 from hf_icd.metrics.ranking import mean_average_precision
 from hf_icd.runtime.core.configuration import FILES_KEY
@@ -62,7 +63,7 @@ def ensemble(
     golds = [record["codes"] for record in records]
     votes: list[Votes] = []
     for first in range(0, len(records), _BATCH):
-        notes = [model.processor.encode(record["text"]) for record in records[first : first + _BATCH]]
+        notes: list[Any] = [prepared["note"] for prepared in prepare_records(model, records[first : first + _BATCH])]
         votes += map(model.votes, model.ask(notes))
 
     model.config.weights = choose_weights(votes, golds, len(models))

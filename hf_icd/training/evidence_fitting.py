@@ -4,30 +4,32 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Any
 
 import numpy as np
 
-from hf_icd.builtin.word_lists import abbreviated, listed_names, word_synonyms
-from hf_icd.runtime.core.errors import IcdError
+from hf_icd.builtin.indexing import Indexer
+from hf_icd.builtin.links import mention_links
+from hf_icd.builtin.terms import Term
 from hf_icd.runtime.core.interface import Record
+from hf_icd.runtime.models.evidence.candidates import MatchedPassage
+from hf_icd.runtime.models.evidence.count_keys import CODE_KEYS, PLACE_KEYS, Aspects
 from hf_icd.runtime.models.evidence.counts import Counts
-from hf_icd.runtime.models.evidence.features import Reading, feature_names
-from hf_icd.runtime.models.evidence.lexicon import Lexicon
-from hf_icd.runtime.models.evidence.matcher import Matcher, Memory
-from hf_icd.runtime.models.evidence.processing import EvidenceProcessor, read
-from hf_icd.runtime.models.evidence.spelling import Speller, catalog_links, listed_links, mention_links
+from hf_icd.runtime.models.evidence.lexicon import Origin
+from hf_icd.runtime.models.evidence.matcher import Matcher
+from hf_icd.runtime.models.evidence.memory import Memory
+from hf_icd.runtime.models.evidence.objections import objections_to
+from hf_icd.runtime.models.evidence.processing import EvidenceProcessor
+from hf_icd.runtime.models.evidence.settings import EvidenceSettings
+from hf_icd.runtime.models.evidence.spans import neighbours_of
+from hf_icd.runtime.models.evidence.storage import Knowledge
 from hf_icd.runtime.models.evidence.targets import targets_of
-from hf_icd.runtime.models.evidence.terms import Source, Term, catalog_terms
 from hf_icd.runtime.terminology.catalog import Catalog
-from hf_icd.runtime.terminology.systems import ICD10PCS, system_of
-from hf_icd.runtime.text.tokens import stems_of
+from hf_icd.runtime.text.packs import language_of
+from hf_icd.runtime.text.tokens import Tokeniser
 from hf_icd.training.evidence_mining import PhraseMiner
 
 FOLDS = 20
 MAX_TRAINING_CHARACTERS = 6_000_000
-_STRAY_SHARE = 0.02
 
 
 def fit_processor(
@@ -41,12 +43,13 @@ def fit_processor(
 
     With no records, the processor knows the catalogue alone.
     """
-    catalog = _CachedCatalog(catalog.descriptions, terms=catalog.terms)
-    terms = _catalog_terms(records, catalog, systems, language)
-    teacher = _Teacher(records, terms, catalog, systems, language, _Legacy.of(base, systems))
-    processor = EvidenceProcessor(teacher.lexicon, teacher.memory(), language, [])
-    processor.features = feature_names(processor.matcher, with_counts=bool(records))
-    teacher.count(processor.matcher)
+    pack = language_of(language)
+    if base is not None:  # Its terms and counts are made of its own stems.
+        pack = pack.stemming_like(base.analyser.language)
+    teacher = _Teacher(records, Indexer(catalog, systems, language, pack), _Legacy.of(base, systems))
+    processor = teacher.processor
+    processor.features = processor.all_features(with_counts=bool(records))
+    teacher.count()
     processor.unseen_by = teacher.unseen_by
     return processor
 
@@ -58,36 +61,11 @@ def affordable(records: Sequence[Record]) -> list[Record]:
     return [records[index] for index in sorted(order[: np.searchsorted(used, MAX_TRAINING_CHARACTERS)])]
 
 
-class _CachedCatalog(Catalog):
-    """Indexing asks for a category's description several times, and each answer reads all of its children's."""
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self._described = cache(super().describe)
-
-    def describe(self, label: str, system: str) -> str:
-        return self._described(label, system)
-
-
-def _catalog_terms(
-    records: Sequence[Record], catalog: Catalog, systems: Sequence[str], language: str | None
-) -> dict[Term, int]:
-    terms: dict[Term, int] = {}
-    for system in systems:
-        codes = [code for record in records for code in record["codes"] if system_of(code, systems) == system]
-        # Coders who bill give final codes only, and so does a coder that has seen no notes.
-        final_only = sum(catalog.billable(code, system) is False for code in codes) <= _STRAY_SHARE * len(codes)
-        common = listed_names(catalog, system, "en", language)
-        for term, source in catalog_terms(catalog, system, language, set(codes), common, final_only):
-            terms[term] = (terms[term] | source.value) & ~Source.UNLISTED.value if term in terms else source.value
-    return terms | abbreviated(terms, language)
-
-
 @dataclass
 class _Legacy:
     """What a model that is being fine-tuned had learned."""
 
-    sources: dict[Term, int] = field(default_factory=dict)
+    origins: dict[Term, int] = field(default_factory=dict)
     support: Counter[Term] = field(default_factory=Counter)
     codes: Counter[str] = field(default_factory=Counter)
     counts: Counts = field(default_factory=Counts)
@@ -97,12 +75,12 @@ class _Legacy:
         if base is None:
             return cls()
         lexicon, memory, legacy = base.lexicon, base.memory, cls(counts=base.memory.counts)
-        is_wanted = np.where(lexicon.trait("procedure"), ICD10PCS in systems, tuple(systems) != (ICD10PCS,))
-        is_name = (lexicon.term_sources & Source.SYNONYM.value > 0) | (memory.support > 0)
+        is_wanted = np.isin(lexicon.systems, systems)[lexicon.label_systems]
+        is_name = (lexicon.term_origins & Origin.SYNONYM.value > 0) | (memory.support > 0)
         for index in np.flatnonzero(is_name & is_wanted[lexicon.term_labels]):
             stems = tuple(lexicon.words[word] for word in lexicon.term_words[index] if word)
             term = lexicon.labels[lexicon.term_labels[index]], stems
-            legacy.sources[term] = int(lexicon.term_sources[index])
+            legacy.origins[term] = int(lexicon.term_origins[index])
             if memory.support[index]:
                 legacy.support[term] = int(memory.support[index])
         legacy.codes.update({lexicon.labels[i]: int(memory.frequency[i]) for i in np.flatnonzero(memory.frequency)})
@@ -121,38 +99,27 @@ def _fold(record: Record) -> int:
 class _Teacher:
     """Gives the memory of all training notes, or of all but one fold."""
 
-    def __init__(
-        self,
-        records: Sequence[Record],
-        terms: dict[Term, int],
-        catalog: Catalog,
-        systems: Sequence[str],
-        language: str | None,
-        legacy: _Legacy,
-    ) -> None:
-        self.records, self.language, self.legacy = records, language, legacy
+    def __init__(self, records: Sequence[Record], indexer: Indexer, legacy: _Legacy) -> None:
+        self.records, self.legacy, analyser = records, legacy, indexer.analyser
         self.counted = affordable(records)
         counted_folds = np.array([_fold(record) for record in self.counted], dtype=int)
         self.texts = {record["text"] for record in records}
         self.folds = np.array([_fold(record) for record in records], dtype=int)
-        mentions = [_mentions(record, language) for record in records]
-        miner = PhraseMiner(self.counted, language)
+        mentions = [_mentions(record, analyser.tokeniser) for record in records]
+        miner = PhraseMiner(self.counted, analyser)
         self.taught = {}  # The fold that is left out, or -1 → the terms of the others.
         for fold in {-1, *self.folds.tolist()}:
             kept = np.flatnonzero(self.folds != fold)
             mined = miner.mine(np.flatnonzero(counted_folds != fold))
             self.taught[fold] = legacy.support + mined + Counter(term for index in kept for term in mentions[index])
-        learned = dict.fromkeys(sorted(set().union(*self.taught.values())), 0) | legacy.sources
-        terms = terms | {term: source for term, source in learned.items() if term not in terms}
-        if not terms:
-            raise IcdError("There is no term to match: give descriptions with --catalog, or notes with evidence spans.")
+        learned = dict.fromkeys(sorted(set().union(*self.taught.values())), 0) | legacy.origins
+        terms = indexer.terms([code for record in records for code in record["codes"]])
+        terms |= {term: origin for term, origin in learned.items() if term not in terms}
         self.term_ids = {term: index for index, term in enumerate(terms, 1)}
-        synonyms = word_synonyms(language)
-        words = [stem for word in synonyms for stem in stems_of(word, language)]
-        self.lexicon = Lexicon.build(terms, catalog, systems, language, words)
-        self.links = catalog_links(self.lexicon).maximum(listed_links(self.lexicon, synonyms, language))
+        self.lexicon = indexer.lexicon(terms)
+        self.links = indexer.links(self.lexicon)
         self.counts, self.fold_counts = Counts(), {-1: Counts()}
-        self.speller: Speller
+        self.processor = EvidenceProcessor(Knowledge(analyser, EvidenceSettings(), self.lexicon, self.memory()))
 
     def memory(self, fold: int = -1) -> Memory:
         support = np.zeros(len(self.lexicon.term_labels), dtype=np.int32)
@@ -163,55 +130,55 @@ class _Teacher:
         links = self.links.maximum(mention_links(self.lexicon, np.flatnonzero(support))).tocsr()
         return Memory(support, frequency, links, self.counts.without(self.fold_counts[fold]))
 
-    def count(self, matcher: Matcher) -> None:
-        """Read every note with all that was learned, and put the counts in the matcher's memory."""
-        self.speller = matcher.speller
+    def count(self) -> None:
+        """Read every note with all that was learned, and put the counts in the processor's memory."""
         for fold in set(self.folds.tolist()):
             notes = [record for record in self.counted if _fold(record) == fold]
-            self.fold_counts[fold] = Counts.total([_count(record, self.language, matcher) for record in notes])
-        self.counts = matcher.memory.counts = Counts.total([self.legacy.counts, *self.fold_counts.values()])
+            self.fold_counts[fold] = Counts.total([_count(record, self.processor) for record in notes])
+        self.counts = self.processor.memory.counts = Counts.total([self.legacy.counts, *self.fold_counts.values()])
 
     def unseen_by(self, records: Sequence[Record]) -> Iterator[tuple[Matcher, list[int]]]:
         folds = np.array([_fold(record) if record["text"] in self.texts else -1 for record in records])
+        speller, settings = self.processor.matcher.speller, self.processor.settings
         for fold in np.unique(folds).tolist():
-            yield Matcher(self.lexicon, self.memory(fold), self.speller), np.flatnonzero(folds == fold).tolist()
+            yield Matcher(self.lexicon, self.memory(fold), speller, settings), np.flatnonzero(folds == fold).tolist()
 
 
-def _mentions(record: Record, language: str | None) -> set[Term]:
+def _mentions(record: Record, tokeniser: Tokeniser) -> set[Term]:
     terms = set()
     for mention in record["evidence"]:
         spans = sorted((span["start"], span["end"]) for span in mention["spans"])
-        stems = stems_of(" ".join(record["text"][start:end] for start, end in spans), language)
+        stems = tokeniser.stems(" ".join(record["text"][start:end] for start, end in spans))
         if stems and mention["code"] in record["codes"]:
             terms.add((mention["code"], stems))
     return terms
 
 
-def _count(record: Record, language: str | None, matcher: Matcher) -> Counts:
+def _count(record: Record, processor: EvidenceProcessor) -> Counts:
     keys, is_right = [np.zeros(0, dtype=np.uint64)], [np.zeros(0, dtype=bool)]
-    for reading in read(record["text"], language, matcher):
-        is_coded, is_evidence, _ = targets_of(reading, record).T
-        places = 2 * reading.candidates.positions + reading.is_procedure[:, None]
-        is_any_evidence = np.isin(2 * reading.candidates.anchors + reading.is_procedure, places[is_evidence])
-        is_counted = ~reading.is_barred  # That a denied finding is not coded says nothing about its term.
-        for group, outcome in zip(reading.keys, (is_coded, is_any_evidence), strict=True):
-            keys += [column[is_counted] for column in group.values()]
-            is_right += [outcome[is_counted]] * len(group)
-        neighbour_keys, is_taken = _neighbours(reading, record, is_evidence)
+    for matched in processor.match(record["text"]):
+        found, aspects = matched.candidates, Aspects(matched)
+        is_coded, is_evidence, _ = targets_of(matched, record).T
+        is_any_evidence = np.isin(matched.lanes(found.anchors), matched.lanes(found.positions)[is_evidence])
+        is_counted = objections_to(matched) == 0  # That a denied finding is not coded says nothing about its term.
+        for table, outcome in ((CODE_KEYS, is_coded), (PLACE_KEYS, is_any_evidence)):
+            keys += [column[is_counted] for column in aspects.keys(table).values()]
+            is_right += [outcome[is_counted]] * len(table)
+        neighbour_keys, is_taken = _neighbours(matched, record, is_evidence)
         keys.append(neighbour_keys)
         is_right.append(is_taken)
     return Counts.of_note(np.concatenate(keys), np.concatenate(is_right))
 
 
-def _neighbours(reading: Reading, record: Record, is_evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _neighbours(matched: MatchedPassage, record: Record, is_evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Give the keys of the words beside each right match, and whether its mention takes them in."""
-    found, (words, keys) = reading.candidates, reading.neighbours
-    starts = reading.passage.starts[words]
-    is_told, is_taken = np.zeros(len(found), dtype=bool), np.zeros(words.shape, dtype=bool)
+    edges, words, keys = neighbours_of(matched)
+    starts = matched.passage.starts[words]
+    is_told, is_taken = np.zeros(len(matched), dtype=bool), np.zeros(words.shape, dtype=bool)
     for mention in record["evidence"]:
-        is_code = found.labels == reading.lexicon.label_ids.get(mention["code"], -1)
+        is_code = matched.candidates.labels == matched.lexicon.label_ids.get(mention["code"], -1)
         is_told |= is_code
         for span in mention["spans"]:
             is_taken |= is_code[:, None] & (span["start"] <= starts) & (starts < span["end"])
-    is_kept = (is_evidence & is_told)[:, None] & (words != np.stack([found.first, found.last], axis=1))
+    is_kept = (is_evidence & is_told)[:, None] & (words != edges)
     return keys[is_kept], is_taken[is_kept]

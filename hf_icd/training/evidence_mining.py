@@ -6,11 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
+from hf_icd.builtin.terms import Term
 from hf_icd.runtime.core.interface import Record
-from hf_icd.runtime.models.evidence.spelling import best_of_each
-from hf_icd.runtime.models.evidence.terms import Term
-from hf_icd.runtime.text.passage import read_passage
-from hf_icd.runtime.text.tokens import passages_of
+from hf_icd.runtime.models.evidence.arrays import best_of_each
+from hf_icd.runtime.text.analyser import Analyser
 
 _LEAST_NOTES = 2
 _LEAST_DICE = 0.3
@@ -21,10 +20,10 @@ _CODES_AT_ONCE = 256
 class PhraseMiner:
     """Finds runs of one or two words whose notes are much the same as a code's."""
 
-    def __init__(self, records: Sequence[Record], language: str | None) -> None:
+    def __init__(self, records: Sequence[Record], analyser: Analyser) -> None:
         codes = [set(record["codes"]) - {mention["code"] for mention in record["evidence"]} for record in records]
         phrases = [
-            _phrases(record["text"], language) if left else set() for record, left in zip(records, codes, strict=True)
+            _phrases(record["text"], analyser) if left else set() for record, left in zip(records, codes, strict=True)
         ]
         self.labels, self.has_code = _incidence(codes)
         self.phrases, self.has_phrase = _incidence(phrases)
@@ -43,10 +42,9 @@ class PhraseMiner:
         return terms
 
 
-def _phrases(text: str, language: str | None) -> set[tuple[str, ...]]:
+def _phrases(text: str, analyser: Analyser) -> set[tuple[str, ...]]:
     phrases: set[tuple[str, ...]] = set()
-    for _, part in passages_of(text):
-        passage = read_passage(part, language)
+    for passage in analyser.analyse(text):
         stems, clauses = passage.stems, passage.clause.tolist()
         usable = {index for index in np.flatnonzero(~passage.denied).tolist() if stems[index][0].isalpha()}
         phrases |= {(stems[index],) for index in usable}

@@ -13,7 +13,7 @@ from transformers import set_seed
 from transformers.trainer_utils import sort_checkpoints
 
 from hf_icd.data.corpora.corpus import Corpus
-from hf_icd.evaluation.run import measure
+from hf_icd.evaluation.measuring import measure
 from hf_icd.export.model_card import Result, TrainingRun, attach_card
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel

@@ -28,7 +28,7 @@ def labels_by_frequency(records: Sequence[Record]) -> list[str]:
 
 
 def descriptions(corpus: Corpus, labels: Sequence[str]) -> dict[str, str]:
-    return {label: corpus.catalog.describe(label, system_of(label, corpus.systems)) for label in labels}
+    return {label: corpus.catalog.describe(label, system_of(label, corpus.systems).name) for label in labels}
 
 
 def supervised_notes(corpus: Corpus, labels: Sequence[str]) -> list[Record]:

@@ -7,7 +7,7 @@ from tqdm.auto import tqdm
 from transformers import TrainerCallback
 
 
-class Progress(TrainerCallback):
+class TrainingBar(TrainerCallback):
     """A bar, and a line for each measurement. The stock callbacks print to standard output, which is for results."""
 
     def __init__(self) -> None:

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from hf_icd.builtin.coder import shipped_ranker
-from hf_icd.data.catalogs.code_lists import as_names, builtin_catalog, merge_catalogs
+from hf_icd.data.catalogs.code_lists import with_builtin_names
 from hf_icd.data.corpora.corpus import Corpus
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.interface import Record
 from hf_icd.runtime.models.evidence.configuration import EvidenceConfig
 from hf_icd.runtime.models.evidence.modeling import EvidenceForIcdCoding
 from hf_icd.runtime.models.evidence.processing import EvidenceProcessor
-from hf_icd.runtime.terminology.systems import ICD10CM, OTHER
-from hf_icd.runtime.text.tokens import stems_of
+from hf_icd.runtime.terminology.systems import has_free_labels
+from hf_icd.runtime.text.tokens import Tokeniser
 from hf_icd.training.evidence_fitting import affordable, fit_processor
 from hf_icd.training.recipe import ModelOptions, Plan, shared_settings
 
@@ -55,11 +55,11 @@ def evidence_recipe(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
         model.take_ranker(weights, settings["features"])
         threshold = settings["threshold"]
     arguments = dict(ARGUMENTS)
-    if OTHER in corpus.systems:  # An inherited ranker knows little of such labels, so there is nothing to protect.
+    if has_free_labels(corpus.systems):  # An inherited ranker knows little of them: there is nothing to protect.
         threshold = None
     elif threshold is not None:
         model.config.threshold = threshold
-        arguments["learning_rate"] *= _variety(train, corpus.language)
+        arguments["learning_rate"] *= _variety(train, processor.analyser.tokeniser)
 
     def finish(trained: Any) -> None:
         """Notes that were held out only to tune the threshold still have terms to teach."""
@@ -70,12 +70,12 @@ def evidence_recipe(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
     return Plan(model, train, arguments, finish, threshold)
 
 
-def _variety(records: Sequence[Record], language: str | None) -> float:
+def _variety(records: Sequence[Record], tokeniser: Tokeniser) -> float:
     """Give the share of the learning rate that these notes earn.
 
     At the full rate, a few short or templated notes teach a good ranker that only their own wording counts.
     """
-    stems = {stem for record in records for stem in stems_of(record["text"], language)}
+    stems = {stem for record in records for stem in tokeniser.stems(record["text"])}
     return min(max((len(stems) / _VARIED_STEMS) ** 2, _LEAST_VARIETY), 1.0)
 
 
@@ -84,10 +84,7 @@ def _fit(records: Sequence[Record], corpus: Corpus, base: Any) -> EvidenceProces
     is_alike = (
         base is not None
         and base.config.language == corpus.language
-        and (OTHER in base.config.code_systems) == (OTHER in corpus.systems)
+        and has_free_labels(base.config.code_systems) == has_free_labels(corpus.systems)
     )
-    catalog = corpus.catalog
-    if ICD10CM in corpus.systems and catalog is not builtin_catalog():
-        # Its inclusion terms help in other languages too, since most medical words are cognates.
-        catalog = merge_catalogs([catalog, as_names(builtin_catalog(), [ICD10CM])])
+    catalog = with_builtin_names(corpus.catalog, corpus.systems)
     return fit_processor(records, catalog, corpus.systems, corpus.language, base.processor if is_alike else None)

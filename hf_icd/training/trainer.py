@@ -10,15 +10,16 @@ from transformers import PrinterCallback, ProgressCallback
 
 from hf_icd.data.corpora import codiesp
 from hf_icd.data.corpora.corpus import hold_out
-from hf_icd.evaluation.predictions import Prediction, predict_notes
-from hf_icd.evaluation.run import main_metrics
+from hf_icd.evaluation.measuring import main_metrics
+from hf_icd.evaluation.predictions import Prediction, predict_notes, prepare_records
 from hf_icd.export.model_card import Result, TrainingRun, attach_card
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.interface import Record, check_note
+from hf_icd.runtime.stages import PreparedNote
 from hf_icd.training.arguments import IcdTrainingArguments
 from hf_icd.training.hub_trainer import HubTrainer
 from hf_icd.training.losses import hierarchical_loss, with_hierarchy
-from hf_icd.training.progress import Progress
+from hf_icd.training.progress import TrainingBar
 from hf_icd.training.sampler import LengthBucketSampler
 from hf_icd.training.threshold import tune_threshold
 
@@ -65,14 +66,14 @@ class IcdTrainer(HubTrainer):
         kwargs.setdefault("data_collator", model.processor.collate if model.processor else _no_collator)
         super().__init__(model, args, train_dataset=examples, eval_dataset=held_out, **kwargs)
         self.loss_is_scaled_for_ga = False  # Our losses are means, so accumulated batches must be averaged.
-        self._held_out_notes = self._encode(held_out)
+        self._held_out_notes = self._prepare_share(held_out)
         self._tuned_at: int | None = None  # The step whose weights the threshold suits.
         self._has_own_card = False  # A card that came with the model speaks of another training.
         self._label_counts = count_labels(train)
         self._is_codiesp = getattr(getattr(train_dataset, "info", None), "description", None) == codiesp.CREDIT
         for callback in (PrinterCallback, ProgressCallback):
             self.remove_callback(callback)
-        self.add_callback(Progress())
+        self.add_callback(TrainingBar())
 
     def compute_loss(
         self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, num_items_in_batch: Any = None
@@ -116,7 +117,7 @@ class IcdTrainer(HubTrainer):
         records = self.eval_dataset if eval_dataset is None else _records(eval_dataset)
         if not records:
             raise IcdError("There are no notes to evaluate on: pass an eval_dataset.")
-        predictions = self._predict(self._held_out_notes if eval_dataset is None else self._encode(records))
+        predictions = self._predict(self._held_out_notes if eval_dataset is None else self._prepare_share(records))
         if self.is_in_train and eval_dataset is None:
             self._tune(predictions)
         measured = main_metrics(predictions, records, self.model.config.threshold)
@@ -129,7 +130,7 @@ class IcdTrainer(HubTrainer):
 
     def predict(self, test_dataset: Any, ignore_keys: Any = None, metric_key_prefix: str = "test") -> list[Prediction]:
         """Give each note's `labels` and their `scores`, in order."""
-        return self._predict(self._encode(_records(test_dataset, coded=False)))
+        return self._predict(self._prepare_share(_records(test_dataset, coded=False)))
 
     def card_settings(self) -> dict[str, Any]:
         """Give the arguments that a card lists."""
@@ -151,12 +152,11 @@ class IcdTrainer(HubTrainer):
         attach_card(self.model, run, keep_edits=self._has_own_card)
         self._has_own_card = True
 
-    def _encode(self, records: Sequence[Record]) -> list[Any]:
-        """Encode this process's share of the notes."""
-        own = records[self.args.process_index :: self.args.world_size]
-        return [self.model.require_processor().encode(record["text"]) for record in own]
+    def _prepare_share(self, records: Sequence[Record]) -> list[PreparedNote]:
+        """Prepare this process's share of the notes."""
+        return list(prepare_records(self.model, records[self.args.process_index :: self.args.world_size]))
 
-    def _predict(self, own_notes: list[Any]) -> list[Prediction]:
+    def _predict(self, own_notes: list[PreparedNote]) -> list[Prediction]:
         own = predict_notes(self.model.eval(), own_notes, batch_size=self.args.eval_batch_size)
         shares = gather_object([own])
         return [shares[index % len(shares)][index // len(shares)] for index in range(sum(map(len, shares)))]

@@ -1,13 +1,17 @@
 """The coder that works before anything is trained."""
 
+import shutil
+
 import pytest
 from transformers import pipeline
 
 import hf_icd
 from hf_icd.builtin import coder as builtin
-from hf_icd.builtin.word_lists import RESOURCES
+from hf_icd.builtin.terms import DefaultCodes
 from hf_icd.data.catalogs.code_lists import builtin_catalog
-from hf_icd.runtime.models.evidence.terms import DefaultCodes
+from hf_icd.runtime.text.language import Language
+from hf_icd.runtime.text.packs import LANGUAGES, language_of, word_list
+from hf_icd.runtime.text.tokens import Tokeniser
 
 
 @pytest.fixture(scope="module")
@@ -91,13 +95,43 @@ def test_evidence_is_the_mention_that_is_not_denied(coder):
     ("category", "final"), [("E11", "E11.9"), ("J45", "J45.909"), ("I48", "I48.91"), ("W19", "W19.XXXA")]
 )
 def test_default_codes(category, final):
-    assert DefaultCodes(builtin_catalog(), "icd10cm", "en").of(category) == final
+    assert DefaultCodes(builtin_catalog(), "icd10cm", Tokeniser(language_of("en"))).of(category) == final
 
 
-@pytest.mark.parametrize("file", ["phrases_en.tsv", "phrases_es.tsv"])
-def test_the_common_conditions_are_codes_of_the_catalogue(file):
-    lines = (RESOURCES / file).read_text().splitlines()[1:]
-    assert [line for line in lines if builtin_catalog().billable(line.split("\t")[0], "icd10cm") is None] == []
+@pytest.mark.parametrize("language", ["en", "es"])
+def test_the_common_conditions_are_codes_of_the_catalogue(language):
+    labels = word_list(language, "names_icd10cm")
+    assert len(labels) > 600
+    assert [label for label in labels if builtin_catalog().billable(label, "icd10cm") is None] == []
+
+
+def test_the_cache_key_covers_all_that_it_is_built_from(monkeypatch, tmp_path):
+    package = shutil.copytree(builtin._PACKAGE, tmp_path / "hf_icd", ignore=shutil.ignore_patterns("__pycache__"))
+    catalog = tmp_path / "tabular.xml"
+    catalog.write_text("first")
+    monkeypatch.setattr(builtin, "_PACKAGE", package)
+    monkeypatch.setattr(builtin, "builtin_catalog_file", lambda: catalog)
+    keys = [builtin._fingerprint()]
+    assert builtin._fingerprint() == keys[0]
+    catalog.write_text("other")  # Of the same name and size.
+    keys.append(builtin._fingerprint())
+    for name in (
+        "runtime/terminology/catalog.py",
+        "runtime/text/tokens.py",
+        "runtime/text/languages/en/reading.toml",
+        "runtime/text/languages/en/abbreviations.tsv",
+        "runtime/models/evidence/settings.py",
+        "data/catalogs/official_xml.py",
+        "builtin/indexing.py",
+        "builtin/resources/builtin_ranker.safetensors",
+    ):
+        (package / name).write_bytes((package / name).read_bytes() + b" ")
+        keys.append(builtin._fingerprint())
+    monkeypatch.setattr(builtin, "version", lambda name: "99")
+    keys.append(builtin._fingerprint())
+    monkeypatch.setitem(LANGUAGES, "en", Language())
+    keys.append(builtin._fingerprint())
+    assert len(set(keys)) == len(keys)
 
 
 def test_it_is_built_once_and_again_if_damaged(coder, monkeypatch, tmp_path):

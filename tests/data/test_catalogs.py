@@ -2,7 +2,7 @@ import zipfile
 
 import pytest
 
-from hf_icd.data.catalogs import code_lists as catalogs
+from hf_icd.data.catalogs import code_lists
 from hf_icd.data.catalogs.code_lists import builtin_catalog, read_catalog
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.terminology.catalog import Catalog
@@ -121,7 +121,7 @@ def test_bad_files_are_named(tmp_path, name, content, message):
 def test_missing_and_huge_files(release, tmp_path, monkeypatch):
     with pytest.raises(IcdError, match=r"nowhere\.csv"):
         read_catalog([tmp_path / "nowhere.csv"])
-    monkeypatch.setattr(catalogs, "MAX_BYTES", 100)
+    monkeypatch.setattr(code_lists, "MAX_BYTES", 100)
     with pytest.raises(IcdError, match="may have 100"):
         read_catalog([release])
 

@@ -3,7 +3,6 @@ import re
 import numpy as np
 import pytest
 
-from hf_icd.export.chapters import chapter_of
 from hf_icd.export.report import Outcomes, render_report
 from hf_icd.metrics import breakdown
 from hf_icd.runtime.terminology.catalog import Catalog
@@ -19,13 +18,6 @@ def test_calibration():
     bins = breakdown.calibration_bins(SCORES, HITS)
     assert bins == [(0.2, 1, 1), (0.6, 1, 1), (0.95, 0.5, 2)]
     assert breakdown.calibration_error(bins) == pytest.approx((0.8 + 0.4 + 2 * 0.45) / 4)
-
-
-@pytest.mark.parametrize(
-    ("label", "chapter"), [("D49.9", "C00"), ("D3A.0", "C00"), ("D50.0", "D50"), ("H60", "H60"), ("T88.9", "S00")]
-)
-def test_chapters(label, chapter):
-    assert chapter_of(label, "icd10cm")[1].startswith(chapter)
 
 
 def test_the_report_holds_the_right_counts():

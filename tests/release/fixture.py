@@ -51,7 +51,7 @@ Z83.3 | Family history of diabetes mellitus | Historia familiar de diabetes mell
 0DTJ4ZZ | Resection of Appendix, Endoscopic Approach | Resección de apéndice, abordaje endoscópico | |
 0TB0 | | | kidney biopsy | biopsia renal
 0TB00ZX | Excision of Right Kidney, Open Approach, Diagnostic | Escisión de riñón derecho, abordaje abierto, diagnóstico | |
-0TB03ZX | Excision of Right Kidney, Percutaneous Approach, Diagnostic | Escisión de riñón derecho, abordaje percutáneo, diagnóstico | |
+0TB03ZX | Excision of Right Kidney, Percutaneous Approach, Diagnostic | Escisión de riñón derecho, abordaje percutáneo, diagnóstico | needle sampling | punción diagnóstica
 0TB03ZZ | Excision of Right Kidney, Percutaneous Approach | Escisión de riñón derecho, abordaje percutáneo | |
 0TB04ZX | Excision of Right Kidney, Endoscopic Approach, Diagnostic | Escisión de riñón derecho, abordaje endoscópico, diagnóstico | |
 0TT00ZZ | Resection of Right Kidney, Open Approach | Resección de riñón derecho, abordaje abierto | right nephrectomy | nefrectomía derecha
@@ -136,6 +136,7 @@ _ENGLISH = [
     "Pain in the left knee. Right knee pain. Osteoarthritis of both knees. Knee pain.",
     "Left hip fracture. Carcinoma of the left breast. Left nephrectomy.",
     "Acute appendicitis, endoscopic appendectomy. Percutaneous right kidney biopsy.",
+    "Dry cough, lobar pneumonia and chronic asthma. Percutaneous diagnostic excision of the right kidney.",
     "Zoster encephalitis on head tomography of the brain.",
     "Neumonia, hipertension, anaemias and an astma. Gastralgia and gonalgia with a nephrolith.",
     "Knee ache and a renal calculus (podagra). Pyrexia 38.5 from E. coli.",
@@ -176,6 +177,7 @@ _SPANISH = [
     "Dolor de rodilla izquierda. Gonalgia derecha. Artrosis de ambas rodillas. Gonalgia.",
     "Fractura de cadera izquierda. Carcinoma de mama izda. Nefrectomía izquierda.",
     "Apendicitis aguda, apendicectomía endoscópica. Biopsia renal derecha percutánea.",
+    "Tos seca, neumonía lobar y asma crónica. Escisión percutánea diagnóstica de riñón derecho.",
     "Encefalitis por zóster en la tomografía craneal.",
     "NEUMONIA, hipertencion, anemias y asmatico. Gastralgia y artralgia con migrana.",
     "La rodilla que se golpeó trabajando solo en su gran huerto durante cierta semana lluviosa causa dolor.",

@@ -40,6 +40,13 @@ def changed(coder, calls):
     return (call for call in calls if not _same(answer(coder, call["text"], call["options"]), call["codes"]))
 
 
+def changes(folder, source=None):
+    """Yield the calls recorded in `folder` that its model, or the one in `source`, now answers differently."""
+    calls = recorded(folder)
+    for config in {str(call["config"]): call["config"] for call in calls}.values():
+        yield from changed(load(source or folder, config), [call for call in calls if call["config"] == config])
+
+
 def _same(new, old):
     before = {code[0]: code for code in old}
     if {code[0] for code in new} != before.keys():

@@ -1,52 +1,108 @@
 """Released models keep their codes, evidence and scores, and these tests would notice if they didn't."""
 
+import hashlib
+import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
-from hf_icd.runtime.models.evidence import matcher as evidence_candidates
-from hf_icd.runtime.text import status as evidence_scope
-from hf_icd.runtime.text import tokens as evidence_text
-from hf_icd.runtime.text.language import LANGUAGES
+from hf_icd.runtime.models.evidence import encoding, format_1
+from hf_icd.runtime.text.language import Language
+from hf_icd.runtime.text.packs import LANGUAGES
 from tests.release import recording
 
+EVERY_CHECKPOINT = pytest.mark.parametrize("folder", recording.checkpoints(), ids=lambda folder: folder.name)
+FORMAT_1 = {"en": "english-1", "es": "spanish-1", "fr": "french-1"}
+RULES = json.loads(format_1.RELEASED_RULES.read_bytes())
+# Entries that only indexing reads. What they decided is in a checkpoint's terms and traits.
+FOR_TRAINING = ("filler", "unspecified", "other")
+# For the settings that a small catalogue leaves slack in.
+OTHER_VALUES = {"terms_per_window": 20, "spellings": 1, "per_code": 1, "shortest_spelled": 7}
+OTHER_VALUES |= {"known_kin_bonus": 8.0, "least_kin_fit": -8.0, "neighbour_share": 0.9}
 
-def changes(folder):
-    calls = recording.recorded(folder)
-    for config in {str(call["config"]): call["config"] for call in calls}.values():
-        yield from recording.changed(recording.load(folder, config), [c for c in calls if c["config"] == config])
 
-
-@pytest.mark.parametrize("folder", recording.checkpoints(), ids=lambda folder: folder.name)
+@EVERY_CHECKPOINT
 def test_a_released_model_gives_its_recorded_answers(folder):
-    assert [call["text"][:80] for call in changes(folder)] == []
+    assert [call["text"][:80] for call in recording.changes(folder)] == []
+
+
+@EVERY_CHECKPOINT
+def test_no_change_to_todays_languages_reaches_it_or_a_copy_that_is_saved_again(folder, monkeypatch, tmp_path):
+    monkeypatch.delitem(LANGUAGES, "en")
+    monkeypatch.setitem(LANGUAGES, "es", replace(LANGUAGES["es"], cues={}))
+    monkeypatch.setitem(LANGUAGES, "fr", Language(stems_folded=True, cues={"negation": frozenset({"pas"})}))
+    recording.load(folder).save_pretrained(tmp_path)
+    monkeypatch.setattr(format_1, "RELEASED_RULES", tmp_path / "gone.json")
+    assert not any(recording.changes(folder, tmp_path))
+
+
+def test_the_rules_of_format_1_never_change():
+    assert hashlib.sha256(json.dumps(RULES).encode()).hexdigest().startswith("3eee6f4e48a85bec")
 
 
 @pytest.fixture
-def mutate(monkeypatch):
-    caches = (evidence_scope._cue_table, evidence_text._analyse)
-    for cache in caches:
-        cache.cache_clear()
-    yield monkeypatch
-    for cache in caches:
-        cache.cache_clear()
+def is_noticed(monkeypatch, tmp_path):
+    """Tell whether any of these languages' models answers differently with one of the released rules replaced."""
+
+    def check(path, value, *languages):
+        rules = entry = json.loads(json.dumps(RULES))
+        for key in path[:-1]:
+            entry = entry[key]
+        assert entry[path[-1]] != value
+        entry[path[-1]] = value
+        (tmp_path / "rules.json").write_text(json.dumps(rules))
+        monkeypatch.setattr(format_1, "RELEASED_RULES", tmp_path / "rules.json")
+        return any(any(recording.changes(recording.FOLDER / FORMAT_1[code])) for code in languages)
+
+    return check
 
 
-NAMES = {"en": "english-1", "es": "spanish-1"}
+@pytest.mark.parametrize(
+    ("code", "kind"), [(code, kind) for code, pack in RULES["languages"].items() for kind in pack["cues"]]
+)
+def test_emptying_any_list_of_cues_is_noticed(is_noticed, code, kind):
+    assert is_noticed(["languages", code, "cues", kind], "", code)
 
 
-@pytest.mark.parametrize(("code", "kind"), [(code, kind) for code in NAMES for kind in LANGUAGES[code].cues])
-def test_emptying_any_list_of_cues_is_noticed(mutate, code, kind):
-    mutate.setitem(LANGUAGES, code, replace(LANGUAGES[code], cues=LANGUAGES[code].cues | {kind: frozenset()}))
-    assert any(changes(recording.FOLDER / NAMES[code]))
+@pytest.mark.parametrize("name", [name for name in RULES["languages"]["en"] if name not in FOR_TRAINING])
+def test_losing_any_other_part_of_a_language_is_noticed(is_noticed, name):
+    for code, pack in RULES["languages"].items():
+        # No root's meaning has a stop word, so the stop words of names show only when one is added.
+        value = (
+            "pain dolor"
+            if name == "name_stop"
+            else not pack[name]
+            if pack[name] in (True, False)
+            else type(pack[name])()
+        )
+        assert is_noticed(["languages", code, name], value, code), code
 
 
-@pytest.mark.parametrize("code", NAMES)
-def test_removing_a_language_is_noticed(mutate, code):
-    mutate.delitem(LANGUAGES, code)
-    assert any(changes(recording.FOLDER / NAMES[code]))
+def test_losing_a_language_or_a_stemmer_is_noticed(is_noticed):
+    assert is_noticed(["languages"], {"es": RULES["languages"]["es"]}, "en")
+    assert is_noticed(["languages"], {"en": RULES["languages"]["en"]}, "es")
+    assert is_noticed(["stemmers"], "", "fr")
 
 
-def test_a_narrower_window_is_noticed(mutate):
-    mutate.setattr(evidence_candidates, "_WINDOW", 8)
-    assert any(changes(recording.FOLDER / "english-1"))
+@pytest.mark.parametrize("name", RULES["settings"])
+def test_changing_any_setting_is_noticed(is_noticed, name):
+    """Most counts are cut to a third, so the window goes from 24 to 8, and most other numbers are halved."""
+    value = RULES["settings"][name]
+    changed = OTHER_VALUES.get(name)
+    assert is_noticed(["settings", name], changed or (value // 3 if isinstance(value, int) else value / 2), "en", "es")
+
+
+def test_losing_any_feature_is_noticed():
+    coder = recording.load(recording.FOLDER / "english-1")
+    calls = [call for call in recording.recorded(recording.FOLDER / "english-1") if not call["config"]]
+    processor, encode = coder.model.processor, coder.model.processor.encode
+    encoded = {call["text"]: encode(call["text"]) for call in calls}
+    unnoticed = []
+    for name in processor.features:
+        kept = np.array(processor.features) != name
+        processor.encode = lambda text, kept=kept: encoding.EncodedNote(
+            [replace(passage, features=passage.features * kept) for passage in encoded[text].passages]
+        )
+        unnoticed += [] if any(recording.changed(coder, calls)) else [name]
+    assert unnoticed == []

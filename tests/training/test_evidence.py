@@ -7,7 +7,7 @@ from transformers import pipeline
 
 import hf_icd
 from hf_icd.data.corpora.corpus import Corpus
-from hf_icd.runtime.models.evidence import spelling as evidence_words
+from hf_icd.runtime.models.evidence import spelling
 from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.training import evidence_fitting
 from hf_icd.training.evidence_fitting import affordable, fit_processor
@@ -92,7 +92,7 @@ def test_the_ranker_learns_from_a_bounded_sample(monkeypatch):
 
 
 def test_the_spelling_cache_is_bounded(monkeypatch):
-    monkeypatch.setattr(evidence_words, "CACHED_WORDS", 5)
+    monkeypatch.setattr(spelling, "CACHED_WORDS", 5)
     processor = processor_of({"Q99.9": "Gout"})
     for number in range(20):
         assert list(found(processor, processor.encode(f"Gout w{number}"))) == ["Q99.9"]

@@ -5,7 +5,7 @@ import pytest
 import hf_icd
 from hf_icd.data.catalogs.code_lists import read_catalog
 from hf_icd.data.corpora.corpus import codiesp_corpus
-from hf_icd.evaluation.run import measure
+from hf_icd.evaluation.measuring import measure
 from hf_icd.training.fit import fit
 from hf_icd.training.recipe import ModelOptions
 

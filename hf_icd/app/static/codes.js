@@ -37,7 +37,7 @@ function codeCard(code) {
     make(
       "div",
       { className: "decide" },
-      verdict === "accepted" && code.system !== "icd10pcs" &&
+      verdict === "accepted" && !code.is_procedure &&
         toggle("Principal", code, isPrincipal, () => act({ do: "principal", code: isPrincipal ? "" : label })),
       !isAdded && toggle("Accept", code, verdict === "accepted", decide("accept", "accepted")),
       toggle(isAdded ? "Remove" : "Reject", code, verdict === "rejected", decide("reject", "rejected")),

@@ -13,14 +13,13 @@ from hf_icd.data.catalogs.official_xml import read_xml
 from hf_icd.data.catalogs.term_tables import TABLE_SUFFIXES, read_term_table
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.terminology.catalog import Catalog
-from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS, to_label
+from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS, SYSTEMS
 
 MAX_BYTES = 500_000_000
 _ORDER_LINE = re.compile(r"^\d{5} (\w{3,7}) +[01] .{60} (.+?)\s*$", re.MULTILINE)
 _CODES_LINE = re.compile(r"^(\w{3,7}) +(\S.*?)\s*$", re.MULTILINE)
 _CODES_FILE = re.compile(r"icd10(cm|pcs)[-_]codes.*\.txt", re.IGNORECASE)
 _CODIESP_FILE = re.compile(r"codiesp-([DP])_codes\.tsv", re.IGNORECASE)
-_EDITION_NAMES = {ICD10CM: "ICD-10-CM", ICD10PCS: "ICD-10-PCS"}
 
 
 def read_catalog(
@@ -105,6 +104,13 @@ def builtin_catalog() -> Catalog:
     return read_xml(path.read_bytes(), path.name)
 
 
+def with_builtin_names(catalog: Catalog, systems: Collection[str]) -> Catalog:
+    """Add the built-in catalogue's names. They help in other languages too, since most medical words are cognates."""
+    if ICD10CM not in systems or catalog is builtin_catalog():
+        return catalog
+    return merge_catalogs([catalog, as_names(builtin_catalog(), [ICD10CM])])
+
+
 def _only(catalog: Catalog, systems: Collection[str]) -> Catalog:
     return Catalog(
         {system: codes for system, codes in catalog.descriptions.items() if system in systems and codes},
@@ -175,9 +181,9 @@ def _read_codiesp(text: str, system: str, language: str) -> Catalog:
     descriptions: dict[str, str] = {}
     for line in text.split("\n"):
         code, spanish, english, *_ = (*line.split("\t"), "", "")
-        if (label := to_label(code, system)) and not descriptions.get(label):
+        if (label := SYSTEMS[system].spell(code)) and not descriptions.get(label):
             descriptions[label] = (english if language == "en" else spanish).strip()
-    return Catalog({system: descriptions}, f"{_EDITION_NAMES[system]} 2017")
+    return Catalog({system: descriptions}, f"{SYSTEMS[system].title} 2017")
 
 
 def _read_fixed_width(text: str, line: re.Pattern[str], name: str) -> Catalog:
@@ -190,5 +196,5 @@ def _read_fixed_width(text: str, line: re.Pattern[str], name: str) -> Catalog:
     is_procedures = "pcs" in PurePath(name).name.lower() or any(code[0].isdigit() for code, _ in rows)
     system = ICD10PCS if is_procedures else ICD10CM
     year = re.findall(r"20\d\d", PurePath(name).name)
-    descriptions = {to_label(code, system): description for code, description in rows}
-    return Catalog({system: descriptions}, " ".join([_EDITION_NAMES[system], *year[:1]]))
+    descriptions = {SYSTEMS[system].spell(code): description for code, description in rows}
+    return Catalog({system: descriptions}, " ".join([SYSTEMS[system].title, *year[:1]]))

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.terminology.catalog import Catalog
-from hf_icd.runtime.terminology.systems import ICD10CM, to_label
+from hf_icd.runtime.terminology.systems import ICD10CM, SYSTEMS
 
 _CODE = r"[A-Z][0-9A-Z]{2}(?:\.[0-9A-Z]{1,4})?"
 _REFERENCE = re.compile(rf"({_CODE})(?:\.?-\s*({_CODE}))?")
@@ -61,7 +61,7 @@ def _read_code(node: Element, catalog: Catalog, extensions: dict[str, str]) -> N
     if not children:
         for character, meaning in (own or extensions).items():
             code = label.replace(".", "").ljust(6, "X") + character
-            descriptions[to_label(code, ICD10CM)] = f"{description}, {meaning}"
+            descriptions[SYSTEMS[ICD10CM].spell(code)] = f"{description}, {meaning}"
 
 
 def _drop_barred_encounters(category: Element, descriptions: dict[str, str]) -> None:

@@ -43,7 +43,7 @@ def read_term_table(content: bytes, name: str, systems: Sequence[str]) -> Catalo
         if not labels and (described or named):
             raise IcdError(f"{row.place} has no code: fill it in, or delete the row.")
         for label in labels:
-            system, others = system_of(label, systems), described + named
+            system, others = system_of(label, systems).name, described + named
             if descriptions and not catalog.descriptions.setdefault(system, {}).get(label):
                 catalog.descriptions[system][label] = others.pop(0) if described else ""
             if others:

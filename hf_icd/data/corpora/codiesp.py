@@ -12,7 +12,7 @@ from hf_icd.data.notes.label_files import parse_spans
 from hf_icd.runtime.core.errors import IcdError, check_choice
 from hf_icd.runtime.core.interface import Mention, Record
 from hf_icd.runtime.terminology.catalog import Catalog
-from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS, TASK_SYSTEMS, to_label
+from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS, SYSTEMS, TASK_SYSTEMS
 
 CORPUS = Download(
     "codiesp.zip",
@@ -57,10 +57,10 @@ def read_split(split: str, task: str, language: str) -> Iterator[Record]:
     evidence: dict[str, list[Mention]] = defaultdict(list)
     for system in TASK_SYSTEMS[task] if split != "background" else ():
         for note, code in _rows(folder / f"{name}{_LETTERS[system]}.tsv", 2):
-            codes[note].append(to_label(code, system))
+            codes[note].append(SYSTEMS[system].spell(code))
         for note, kind, code, _, offsets in _rows(folder / f"{name}X.tsv", 5) if language == "es" else ():
             if kind == MENTION_TYPES[system]:
-                evidence[note].append({"code": to_label(code, system), "spans": parse_spans(offsets)})
+                evidence[note].append({"code": SYSTEMS[system].spell(code), "spans": parse_spans(offsets)})
 
     texts = _require(folder / TEXT_FOLDERS[language])
     for file in sorted(texts.iterdir(), key=lambda file: file.name):
@@ -78,7 +78,7 @@ def read_code_lists(language: str, systems: Sequence[str]) -> Catalog:
     for system, known in descriptions.items():
         for row in _rows(folder / f"codiesp-{_LETTERS[system]}_codes.tsv"):
             code, spanish, english = [*row, "", ""][:3]
-            label = to_label(code, system)  # The published list repeats a few codes, and lacks some English.
+            label = SYSTEMS[system].spell(code)  # The published list repeats a few codes, and lacks some English.
             known[label] = known.get(label) or (spanish if language == "es" else english).strip()
     return Catalog(descriptions, EDITION)
 

@@ -94,7 +94,7 @@ def warn_of_unknown_codes(notes: Iterable[Note], catalog: Catalog, systems: Sequ
     unknown = sorted(
         code
         for code in {code for note in notes for code in note.codes}
-        if (known := catalog.descriptions.get(system := system_of(code, systems)))
+        if (known := catalog.descriptions.get(system := system_of(code, systems).name))
         and code not in known
         and not catalog.descendants(code, system)
     )

@@ -11,7 +11,7 @@ from hf_icd.data.notes.note import Note
 from hf_icd.data.notes.table_notes import Reading
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.interface import Span
-from hf_icd.runtime.terminology.systems import OTHER
+from hf_icd.runtime.terminology.systems import has_free_labels
 
 _ENTITY = re.compile(r"(T\w+)\s+(\S+) (\d+ \d+(?:;\d+ \d+)*)(?:\s(.*))?")
 _NOTE = re.compile(r"#\w*\s+\S+ (\S+)\s(.*)")
@@ -61,7 +61,7 @@ def _entities(lines: Iterable[str], text: str, name: str) -> Iterable[_Entity]:
 
 
 def _labels(entity: _Entity, reading: Reading) -> list[str]:
-    if OTHER in reading.systems:
+    if has_free_labels(reading.systems):
         cells = [code for _, code in entity.references] or entity.remarks or [entity.type]
         return [label for cell in cells for label in reading.codes(cell, entity.place)]
     named = system_named(entity.type)
@@ -85,14 +85,14 @@ def _is_code(cell: str, reading: Reading) -> bool:
 
 def _locate(offsets: str, quoted: str | None, text: str, place: str) -> list[Span]:
     pairs = [(int(start), int(end)) for start, end in map(str.split, offsets.split(";"))]
-    for moved in _readings(pairs, text):
+    for moved in _placings(pairs, text):
         words = " ".join(text[start:end] for start, end in moved).split()
         if all(0 <= start < end <= len(text) for start, end in moved) and (not quoted or words == quoted.split()):
             return [{"start": start, "end": end} for start, end in moved]
     raise FileFault(place, "Its offsets don't give its words in the .txt file: use the text that was annotated.")
 
 
-def _readings(pairs: list[tuple[int, int]], text: str) -> Iterator[list[tuple[int, int]]]:
+def _placings(pairs: list[tuple[int, int]], text: str) -> Iterator[list[tuple[int, int]]]:
     """Yield the offsets as they are, then as they would be had the file's line endings or its BOM changed since."""
     yield pairs
     yield [(start - 1, end - 1) for start, end in pairs]

@@ -9,7 +9,7 @@ from typing import Any
 
 from hf_icd.data.files.rows import cell_text
 from hf_icd.runtime.core.errors import IcdError
-from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS, OTHER, system_of, to_label
+from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS, OTHER, SYSTEMS, system_of
 
 _CATEGORY = re.compile(r"[A-Z]\d[\dAB]|QA\d")
 _DIAGNOSIS = re.compile(rf"(?:{_CATEGORY.pattern})(?:\.[\dA-Z+]{{1,5}}|[\dA-Z]{{0,4}})")
@@ -65,7 +65,7 @@ def find_codes(
         in_play = [named] if named else systems
         for token in _tokens(unicodedata.normalize("NFKC", text).upper(), in_play):
             system = _system(token, in_play, spelled, shown=len(text) <= 12 or len(text.split()) == 1)
-            yield to_label(token, system), system
+            yield SYSTEMS[system].spell(token), system
 
 
 def _json_list(text: str) -> list | None:
@@ -133,9 +133,10 @@ def _system(token: str, systems: Sequence[str], spelled: bool, shown: bool) -> s
     if len(token) == 7:  # No diagnosis of these chapters is so long.
         return ICD10PCS
     if spelled or len(systems) == 1:
-        return system_of(token, systems)
+        return system_of(token, systems).name
+    dotted = SYSTEMS[ICD10CM].spell(token)
     raise IcdError(
-        f"{token} could be the diagnosis {to_label(token, ICD10CM)} or a procedure: write diagnoses with their dot, "
+        f"{token} could be the diagnosis {dotted} or a procedure: write diagnoses with their dot, "
         'and put procedures in a column named "procedures".'
     )
 

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from hf_icd.data.files.sources import FileFault
-from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS
+from hf_icd.runtime.terminology.code_system import DIAGNOSIS, PROCEDURE
+from hf_icd.runtime.terminology.systems import TASK_SYSTEMS
 
 _NOTE = "notes?|notas?|reports?|informes?|documents?|documentos?|doc"
 _TEXT = re.compile(
@@ -79,7 +80,9 @@ def says_codes(name: str) -> bool:
 def system_named(name: str) -> str | None:
     """Give the code system that a column's name implies."""
     diagnosis, procedure = (bool(re.search(words, squash(name))) for words in (_DIAGNOSIS, _PROCEDURE))
-    return None if diagnosis == procedure or not is_codes_name(name) else ICD10CM if diagnosis else ICD10PCS
+    if diagnosis == procedure or not is_codes_name(name):
+        return None
+    return TASK_SYSTEMS[DIAGNOSIS if diagnosis else PROCEDURE][0]
 
 
 @dataclass

@@ -14,7 +14,8 @@ from hf_icd.data.notes.note import Note
 from hf_icd.data.notes.table_notes import Reading
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.interface import Span
-from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS
+from hf_icd.runtime.terminology.code_system import DIAGNOSIS, PROCEDURE
+from hf_icd.runtime.terminology.systems import TASK_SYSTEMS
 
 _CODIESP_NAME = re.compile(r"(?:train|dev|test)([DP])")
 _OFFSETS = re.compile(r"\d+ \d+(; ?\d+ \d+)*")
@@ -75,7 +76,7 @@ def _labels(source: Source, reading: Reading) -> Iterator[tuple[str, Label]]:
     rows = list(read_table(source, is_header, reading.notices))
     has_header = bool(rows) and is_header(list(rows[0].cells))
     codiesp = _CODIESP_NAME.fullmatch(source.stem)
-    system = codiesp and (ICD10CM if codiesp[1] == "D" else ICD10PCS)
+    system = codiesp and TASK_SYSTEMS[DIAGNOSIS if codiesp[1] == "D" else PROCEDURE][0]
     for row in rows if has_header else read_table(source, None):
         try:
             if row.fault:

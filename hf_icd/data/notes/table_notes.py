@@ -15,14 +15,15 @@ from hf_icd.data.notes.columns import Columns, Header, says_codes, system_named
 from hf_icd.data.notes.note import BadRecord, Note
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.interface import MAX_CHARACTERS, Mention, Span
-from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS, OTHER
+from hf_icd.runtime.terminology.code_system import DIAGNOSIS, PROCEDURE
+from hf_icd.runtime.terminology.systems import SYSTEMS, TASK_SYSTEMS, has_free_labels
 
 RECORDS_VERSION = 1
 _RECORD_KEYS = ("id", "text", "codes")
 _SAMPLE_ROWS = 50
-_LEFT_OUT = {
-    ICD10CM: "Diagnosis codes are left out, as the task is procedures. To keep them, train with --task all.",
-    ICD10PCS: "Procedure codes are left out, as the task is diagnoses. To keep them, train with --task all.",
+_LEFT_OUT: dict[str | None, str] = {
+    DIAGNOSIS: "Diagnosis codes are left out, as the task is procedures. To keep them, train with --task all.",
+    PROCEDURE: "Procedure codes are left out, as the task is diagnoses. To keep them, train with --task all.",
 }
 
 
@@ -44,7 +45,7 @@ class Reading:
         """Give a cell's labels of the systems in play."""
         found = list(find_codes(cell, self.systems, named, spelled))
         for system in {system for _, system in found} - set(self.systems):
-            self.notices.add(place, _LEFT_OUT[system])
+            self.notices.add(place, _LEFT_OUT[SYSTEMS[system].task])
         return [label for label, system in found if system in self.systems]
 
 
@@ -119,7 +120,7 @@ def _find_layout(names: list[str], sample: list[Row], table: str, reading: Readi
 def _without_words(names: list[str], sample: list[Row], table: str, reading: Reading) -> list[str]:
     """Leave out a column such as `diagnosis` where it holds the descriptions of another column's codes."""
     doubtful = [name for name in names if not says_codes(name)]
-    if OTHER in reading.systems:
+    if has_free_labels(reading.systems):
         if doubtful and len(doubtful) < len(names):
             raise FileFault(table, f"Any of {', '.join(names)} could hold the labels: choose with --codes-column.")
         return names
@@ -137,7 +138,7 @@ def _without_words(names: list[str], sample: list[Row], table: str, reading: Rea
 
 def _has_code(cell: str) -> bool:
     try:
-        return bool(list(find_codes(cell, [ICD10CM])))
+        return bool(list(find_codes(cell, TASK_SYSTEMS[DIAGNOSIS])))
     except IcdError:
         return False
 

@@ -8,7 +8,7 @@ from transformers import PreTrainedConfig
 from hf_icd.runtime.core.errors import IcdError, check_choice
 from hf_icd.runtime.terminology.systems import ICD10CM, SYSTEMS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 TASK = "icd-coding"
 FILES_KEY = "model_files"  # In a saved config only.
 
@@ -57,6 +57,10 @@ class IcdConfig(PreTrainedConfig):
             {TASK: {"impl": "pipeline.IcdCodingPipeline", "pt": ["AutoModel"]}}
         )
         super().__post_init__(**kwargs)
+
+    def mark_as_current(self) -> None:
+        """A model is saved in today's format, whichever it was loaded from."""
+        self.format_version = FORMAT_VERSION
 
     @classmethod
     def register_for_auto_class(cls, auto_class: Any = None) -> None:

@@ -7,6 +7,7 @@ records → processor.examples → processor.collate → model.forward → loss
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence, Sized
 from dataclasses import dataclass
+from enum import IntFlag
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -57,6 +58,14 @@ class CodeResult(_Ranked):
     evidence: list[Evidence]
 
 
+class Objection(IntFlag):
+    """Why a note's own words rule out a code that they name. Several can hold at once."""
+
+    DENIED = 1  # "No fever", "pneumonia was ruled out", "HIV negative".
+    OF_RELATIVE = 2  # "Her mother had gout".
+    OTHER_GRADE = 4  # "Type 1", where the code says "type 2".
+
+
 def _nowhere(indices: Sequence[int]) -> list[list[Span]]:
     return [[] for _ in indices]
 
@@ -71,14 +80,14 @@ class NoteScores:
         locate: gives the evidence for some indices into `labels`, best span first. It is a function so that only the
             codes that are returned pay for it.
         ancestor_scores: probabilities of a hierarchical model's added outputs, when asked for.
-        denied: [labels] what the note plainly says that the patient doesn't have, from a model that reads negation.
+        objections: [labels] the `Objection` flags for which a score was held down, from a model that reads status.
     """
 
     labels: tuple[str, ...]
     scores: np.ndarray
     locate: Callable[[Sequence[int]], list[list[Span]]] = _nowhere
     ancestor_scores: np.ndarray | None = None
-    denied: np.ndarray | None = None
+    objections: np.ndarray | None = None
 
 
 Fetch = Callable[[str], Path | None]  # A checkpoint's file by name, local or from the Hub; None if it has none.

@@ -18,6 +18,7 @@ from transformers.utils import CONFIG_NAME, logging
 from hf_icd.runtime.core.configuration import IcdConfig
 from hf_icd.runtime.core.errors import IcdError, IcdWarning
 from hf_icd.runtime.core.interface import IcdProcessor, NoteScores, length_buckets
+from hf_icd.runtime.guidelines.stage import Rule
 from hf_icd.runtime.hub.bundle import write_code
 from hf_icd.runtime.hub.cards import CARD_FILE, as_list, merge_cards, with_metadata
 from hf_icd.runtime.hub.checkpoint import fetcher, move_into, read_text, record_files, recorded_files
@@ -49,6 +50,7 @@ class IcdPreTrainedModel(PreTrainedModel):
         super().__init__(config)
         self.processor: Any = None
         self.catalog = Catalog()
+        self.guidelines: Sequence[Rule] = ()  # Applied to its scores, in order, before codes are selected.
         self.card: str | None = None
         self.hub_id: str | None = None  # The repository that it was loaded from.
         self._loaded_cards: dict[Path | str, str | None] = {}  # Folder or repository → the card as it was there.
@@ -119,6 +121,7 @@ class IcdPreTrainedModel(PreTrainedModel):
             return self._upload(Path(name), self.card, repo_id, **kwargs)
 
     def _write(self, folder: Path, **kwargs: Any) -> None:
+        self.config.mark_as_current()
         # Remote classes that are named by different files come from separate copies of the code, and are unrelated.
         module = write_code(self, folder)
         self.config.auto_map = {"AutoConfig": f"{module}.{type(self.config).__name__}"}

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 
-from hf_icd.runtime.terminology.systems import OTHER
+from hf_icd.runtime.terminology.systems import SYSTEMS
 
 CATALOG_FILE = "catalog.json.gz"
 
@@ -45,23 +45,23 @@ class Catalog:
 
     def descendants(self, label: str, system: str) -> list[str]:
         """List the longer codes that start with this one."""
-        labels = [] if system == OTHER else self._sorted_labels.get(system, [])
+        labels = self._sorted_labels.get(system, []) if SYSTEMS[system].has_tree else []
         return labels[bisect_left(labels, label + "\0") : bisect_left(labels, label + "\uffff")]
 
     def billable(self, label: str, system: str) -> bool | None:
         """Tell whether a code is final, or None if the catalogue doesn't know it."""
         if self.descendants(label, system):
             return False
-        return True if system != OTHER and label in self.descriptions.get(system, {}) else None
+        return True if SYSTEMS[system].has_tree and label in self.descriptions.get(system, {}) else None
 
     def describe(self, label: str, system: str) -> str:
         """Give a code's own description, or else what its children's share, or else its parent's."""
         known = self.descriptions.get(system, {})
         while True:
             found = known.get(label) or _shared_head([known[child] for child in self.descendants(label, system)])
-            if found or system == OTHER or len(label) <= 3:
+            if found or not (parent := SYSTEMS[system].parent(label)):
                 return found
-            label = label[:-1].rstrip(".")
+            label = parent
 
     @cached_property
     def packed(self) -> bytes:

@@ -1,30 +1,29 @@
-"""Code systems and the one spelling of a code, its label.
+"""The code systems by name. A new one is a `CodeSystem` and one entry here."""
 
-Labels are upper case. Diagnoses are dotted and procedures are not, so `B02.0` (zoster) and `B020` (a head CT) stay
-apart in one list.
-"""
+from collections.abc import Collection
 
-from collections.abc import Sequence
+from hf_icd.runtime.terminology.code_system import DIAGNOSIS, PROCEDURE, CodeSystem
+from hf_icd.runtime.terminology.icd10cm import Icd10Cm
+from hf_icd.runtime.terminology.icd10pcs import Icd10Pcs
 
-ICD10CM = "icd10cm"
-ICD10PCS = "icd10pcs"
-OTHER = "other"
-SYSTEMS = (ICD10CM, ICD10PCS, OTHER)
-TASK_SYSTEMS = {"diagnosis": (ICD10CM,), "procedure": (ICD10PCS,), "all": (ICD10CM, ICD10PCS)}
-
-
-def to_label(code: str, system: str) -> str:
-    """Spell a code as a label: `to_label("e119", "icd10cm") == "E11.9"`. No ICD-10 rule applies to `other`."""
-    code = code.strip()
-    if system == OTHER:
-        return code
-    code = code.upper().replace(".", "")
-    return f"{code[:3]}.{code[3:]}" if system == ICD10CM and len(code) > 3 else code
+SYSTEMS = {system.name: system for system in (Icd10Cm(), Icd10Pcs(), CodeSystem())}
+# For the code that reads one system's own files and spellings. All else asks the system.
+ICD10CM, ICD10PCS, OTHER = Icd10Cm.name, Icd10Pcs.name, CodeSystem.name
+# The systems that `--task` stands for.
+TASK_SYSTEMS = {DIAGNOSIS: (ICD10CM,), PROCEDURE: (ICD10PCS,), "all": (ICD10CM, ICD10PCS)}
 
 
-def system_of(label: str, systems: Sequence[str]) -> str:
-    """Tell which of a model's systems a label belongs to."""
-    if len(systems) == 1:
-        return systems[0]
-    is_category = len(label) <= 3 and label[:1].isalpha()
-    return ICD10CM if "." in label or is_category else ICD10PCS
+def system_of(label: str, names: Collection[str]) -> CodeSystem:
+    """Give the first of a model's systems, in the order of `SYSTEMS`, whose labels look like this one.
+
+    A label that fits none, as one from a hand-made config may, goes to the first.
+    """
+    in_play = [system for name, system in SYSTEMS.items() if name in names]
+    if len(in_play) == 1:
+        return in_play[0]
+    return next((system for system in in_play if system.labels.fullmatch(label)), in_play[0])
+
+
+def has_free_labels(names: Collection[str]) -> bool:
+    """Tell whether labels may be any text, so that no rule of a code book applies to them."""
+    return any(SYSTEMS[name].task is None for name in names)

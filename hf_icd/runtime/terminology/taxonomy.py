@@ -5,21 +5,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from hf_icd.runtime.terminology.systems import OTHER, system_of
+from hf_icd.runtime.terminology.systems import SYSTEMS, system_of
 
 LEVELS = 4
-_PREFIX_LENGTHS = (1, 3, 4)
 
 Node = tuple[str, str]  # system, undotted prefix ("" for the root)
 
 
 def path_to(label: str, system: str) -> list[Node]:
-    """List the nodes from the root to a label. Labels of the system `other` hang from the root."""
-    if system == OTHER:
-        return [(system, ""), (system, label)]
-    code = label.replace(".", "")
-    prefixes = ["", *(code[:length] for length in _PREFIX_LENGTHS if length < len(code)), code]
-    return [(system, prefix) for prefix in prefixes]
+    """List the nodes from the root to a label."""
+    return [(system, prefix) for prefix in SYSTEMS[system].path(label)]
 
 
 class Taxonomy:
@@ -36,7 +31,7 @@ class Taxonomy:
     """
 
     def __init__(self, labels: Sequence[str], systems: Sequence[str]) -> None:
-        paths = [path_to(label, system_of(label, systems)) for label in labels]
+        paths = [path_to(label, system_of(label, systems).name) for label in labels]
         inner = {path[depth]: path[: depth + 1] for path in paths for depth in range(1, len(path) - 1)}
         self.num_labels = len(labels)
         self.ancestors = sorted(inner)

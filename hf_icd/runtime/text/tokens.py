@@ -1,14 +1,15 @@
 """Split text into tokens and sentences, and reduce words to stems, in any script."""
 
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 import regex
 import Stemmer
 
-from hf_icd.runtime.text.language import ENGLISH, LANGUAGES, Language
+from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.text.language import Language
 
 PASSAGE_CHARACTERS = 20_000
 _LONGEST_WORD = 60
@@ -20,7 +21,8 @@ _WORDS = regex.compile(_WORD, regex.V1)
 _TOKENS = regex.compile(rf"{_WORD}|[.!?](?![\p{{Ll}}\d])|[,;:()+。，、；：！？।؟،]|(?:\r\n?|\n)\s*", regex.V1)
 _FULL_STOPS = frozenset(".!?。！？।؟")
 _ACCENTS = regex.compile(r"(?!(?<=n)\u0303)[\u0300-\u036f\xad]")
-_NUMERALS = {"ii": "2", "iii": "3"}
+_CACHED_WORDS = 200_000
+_LONGEST_UNSTEMMED = 3  # Letters. Such a word is often an abbreviation.
 
 
 class Token(NamedTuple):
@@ -39,62 +41,72 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold())))
 
 
-def language_of(code: str | None) -> Language:
-    return LANGUAGES.get(code or "", Language())
-
-
-@lru_cache(maxsize=8)
-def _stemmer(language: str | None) -> Callable[[str], str]:
+def has_stemmer(name: str) -> bool:
     try:
-        return Stemmer.Stemmer(language or "", 0).stemWord
-    except KeyError:  # Snowball has none for this language.
-        return str
+        Stemmer.Stemmer(name, 0)
+    except (KeyError, UnicodeError):
+        return False
+    return True
 
 
-@lru_cache(maxsize=200_000)
-def _analyse(word: str, language: str | None) -> tuple[str, str]:
-    folded = fold(word)
-    if not folded[:1].isalnum() or folded in language_of(language).stop:
-        return folded, ""
-    if language in LANGUAGES:  # These stemmers do well without accents, which notes often leave out.
-        return folded, _NUMERALS.get(folded) or (_stemmer(language)(folded) if len(folded) > 3 else folded)
-    return folded, fold(_stemmer(language)(unicodedata.normalize("NFC", word.lower()))) or folded
+class Tokeniser:
+    """Tokens and stems by one language's data."""
 
+    def __init__(self, language: Language) -> None:
+        if language.stemmer and not has_stemmer(language.stemmer):
+            raise IcdError(f"The installed PyStemmer has no stemmer for {language.stemmer!r}: upgrade it.")
+        self.language = language
+        self._stem = Stemmer.Stemmer(language.stemmer, 0).stemWord if language.stemmer else str
+        self._word = lru_cache(_CACHED_WORDS)(self._fold_and_stem)
 
-def stems_of(name: str, language: str | None) -> tuple[str, ...]:
-    """Give the distinct stems of a term. English names may serve any language, so English stop words always go."""
-    stems = []
-    for position, word in enumerate(_WORDS.findall(name)):
-        folded, stem = _analyse(word, language)
-        if stem and folded not in ENGLISH.stop:
-            stems.append(stem)
-        elif word.isupper() and (position or len(word) > 1) and not (" " in name and name.isupper()):
-            stems.append(folded)
-    return tuple(dict.fromkeys(stems))
+    def __reduce__(self) -> tuple[type, tuple[Language]]:
+        """A stemmer can't be copied, or sent to another process."""
+        return type(self), (self.language,)
 
+    def _fold_and_stem(self, word: str) -> tuple[str, str]:
+        folded, language = fold(word), self.language
+        if not folded[:1].isalnum() or folded in language.stop:
+            return folded, ""
+        if folded in language.numerals:
+            return folded, language.numerals[folded]
+        if language.stems_folded:
+            return folded, self._stem(folded) if len(folded) > _LONGEST_UNSTEMMED else folded
+        return folded, fold(self._stem(unicodedata.normalize("NFC", word.lower()))) or folded
 
-def sentences_of(text: str, language: str | None) -> list[list[Token]]:
-    """Tokenise a text. A line break ends a sentence, unless the line stops where no sentence can, or is wrapped."""
-    sentences: list[list[Token]] = [[]]
-    line_start = 0
-    for match in _TOKENS.finditer(text):
-        word, sentence = match[0], sentences[-1]
-        if word[0] in "\r\n":
-            line, line_start = text[line_start : match.start()], match.end()
-            is_open = sentence and not sentence[-1].stem and sentence[-1].folded != ")"
-            is_wrapped = text[line_start : line_start + 1].islower() and (len(line) >= _FULL_LINE or line[:2].istitle())
-            if line_breaks(word) > 1 or not (is_open or is_wrapped):
-                sentences.append([])
-        elif word in _FULL_STOPS:
-            if not (sentence and len(sentence[-1].folded) == 1 and text[match.end() : match.end() + 2].islower()):
-                sentences.append([])  # But not after the E of "E. coli".
-        else:
-            folded, stem = _analyse(word, language)
-            if not stem and word.isupper() and (len(word) > 1 or (sentence and sentence[-1].stem)):
-                is_shouted = text[max(match.start() - 6, 0) : match.end() + 6].isupper()
-                stem = "" if is_shouted else folded  # No stop word: "ALL", or the A of "hepatitis A".
-            sentence.append(Token(match.start(), match.end(), folded, stem))
-    return [sentence for sentence in sentences if sentence]
+    def stems(self, name: str) -> tuple[str, ...]:
+        """Give the distinct stems of a code's name. A stop word in capitals counts: "ALL", "hepatitis A"."""
+        stems = []
+        for position, word in enumerate(_WORDS.findall(name)):
+            folded, stem = self._word(word)
+            if stem and folded not in self.language.name_stop:
+                stems.append(stem)
+            elif word.isupper() and (position or len(word) > 1) and not (" " in name and name.isupper()):
+                stems.append(folded)
+        return tuple(dict.fromkeys(stems))
+
+    def sentences(self, text: str) -> list[list[Token]]:
+        """Tokenise a text. A line break ends a sentence, unless the line stops where no sentence can, or is wrapped."""
+        sentences: list[list[Token]] = [[]]
+        line_start = 0
+        for match in _TOKENS.finditer(text):
+            word, sentence = match[0], sentences[-1]
+            if word[0] in "\r\n":
+                line, line_start = text[line_start : match.start()], match.end()
+                is_open = sentence and not sentence[-1].stem and sentence[-1].folded != ")"
+                goes_on = text[line_start : line_start + 1].islower()
+                is_wrapped = goes_on and (len(line) >= _FULL_LINE or line[:2].istitle())
+                if line_breaks(word) > 1 or not (is_open or is_wrapped):
+                    sentences.append([])
+            elif word in _FULL_STOPS:
+                if not (sentence and len(sentence[-1].folded) == 1 and text[match.end() : match.end() + 2].islower()):
+                    sentences.append([])  # But not after the E of "E. coli".
+            else:
+                folded, stem = self._word(word)
+                if not stem and word.isupper() and (len(word) > 1 or (sentence and sentence[-1].stem)):
+                    is_shouted = text[max(match.start() - 6, 0) : match.end() + 6].isupper()
+                    stem = "" if is_shouted else folded  # No stop word: "ALL", or the A of "hepatitis A".
+                sentence.append(Token(match.start(), match.end(), folded, stem))
+        return [sentence for sentence in sentences if sentence]
 
 
 def line_breaks(text: str) -> int:

@@ -112,7 +112,7 @@ class ConvForIcdCoding(FixedLabelModel):
         """[labels, tokens] of the catalogue's descriptions. A label without one is all padding, and has no loss."""
         ids = torch.full((len(self.labels), self.config.description_tokens), self.config.pad_token_id)
         for row, label in enumerate(self.labels):
-            if description := self.catalog.describe(label, system_of(label, self.config.code_systems)):
+            if description := self.catalog.describe(label, system_of(label, self.config.code_systems).name):
                 tokens = self.processor.encode(description).input_ids[: ids.shape[1]]
                 ids[row, : len(tokens)] = torch.from_numpy(tokens)
         return ids

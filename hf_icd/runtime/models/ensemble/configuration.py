@@ -24,3 +24,7 @@ class EnsembleConfig(IcdConfig):
         super().__post_init__(**kwargs)
         if len(self.weights) != len(self.members) or any(weight <= 0 for weight in self.weights):
             raise IcdError("An ensemble needs one weight above 0 for each member.")
+
+    def mark_as_current(self) -> None:
+        super().mark_as_current()
+        self.members = [member | {"format_version": self.format_version} for member in self.members]

@@ -19,14 +19,15 @@ class Votes:
     """The members' answers for one note, over the union of their labels.
 
     A fixed-label model abstains on a code that it doesn't know. A model that looked for a code in its whole catalogue,
-    and found no candidate, votes 0. Where one member reads that the note denies a code, no vote for it is above
-    that member's.
+    and found no candidate, votes 0. Where one member reads an objection to a code, no vote for it is above that
+    member's.
     """
 
     labels: tuple[str, ...]
     scores: np.ndarray  # [members, labels]
     counts: np.ndarray  # [members, labels] False where a member abstains
     rows: np.ndarray  # [members, labels] the label's index in the member's own answer, or -1
+    objections: np.ndarray | None = None  # [labels] those of any member
 
     def blend(self, weights: Sequence[float]) -> np.ndarray:
         shares = np.array(weights, dtype=np.float32)[:, None] * self.counts
@@ -71,14 +72,17 @@ class EnsembleForIcdCoding(IcdPreTrainedModel):
         places = [[columns.setdefault(label, len(columns)) for label in answer.labels] for answer in answers]
         rows = np.full((len(answers), len(columns)), -1)
         scores = np.zeros(rows.shape, dtype=np.float32)
+        objections = np.zeros(len(columns), dtype=np.uint8)
         for member, (answer, own) in enumerate(zip(answers, places, strict=True)):
             rows[member, own], scores[member, own] = np.arange(len(own)), answer.scores
         for answer, own in zip(answers, places, strict=True):
-            if answer.denied is not None:
-                denied = np.array(own, dtype=int)[answer.denied]
-                scores[:, denied] = scores[:, denied].clip(max=answer.scores[answer.denied])
+            if answer.objections is not None:
+                held_down = np.flatnonzero(answer.objections)
+                capped = np.array(own, dtype=int)[held_down]
+                scores[:, capped] = scores[:, capped].clip(max=answer.scores[held_down])
+                objections[capped] |= answer.objections[held_down]
         is_open = np.array([not hasattr(member, "labels") for member in self.members])
-        return Votes(tuple(columns), scores, (rows >= 0) | is_open[:, None], rows)
+        return Votes(tuple(columns), scores, (rows >= 0) | is_open[:, None], rows, objections)
 
     def _blend(self, answers: Sequence[NoteScores]) -> NoteScores:
         votes = self.votes(answers)
@@ -92,4 +96,4 @@ class EnsembleForIcdCoding(IcdPreTrainedModel):
                 spans.update(zip(own, answer.locate(votes.rows[member, own].tolist()), strict=True))
             return [spans[index] for index in indices]
 
-        return NoteScores(votes.labels, votes.blend(self.config.weights), locate)
+        return NoteScores(votes.labels, votes.blend(self.config.weights), locate, objections=votes.objections)

@@ -1,222 +1,136 @@
-"""Find candidates: places where most of a term's words, or words that may stand for them, occur close together."""
+"""The match stage: find where most of a term's words, or words that may stand for them, occur close together."""
 
-from dataclasses import dataclass, fields
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
-from hf_icd.runtime.models.evidence.counts import Counts
-from hf_icd.runtime.models.evidence.lexicon import Lexicon
-from hf_icd.runtime.models.evidence.spelling import EXACT, LINK, Speller, best_of_each
-from hf_icd.runtime.models.evidence.terms import Source
+from hf_icd.runtime.models.evidence.arrays import best_of_each, expand, pack, unpack
+from hf_icd.runtime.models.evidence.candidates import Candidates, MatchedPassage
+from hf_icd.runtime.models.evidence.lexicon import Lexicon, Origin
+from hf_icd.runtime.models.evidence.memory import Memory
+from hf_icd.runtime.models.evidence.settings import EvidenceSettings
+from hf_icd.runtime.models.evidence.spelling import Speller
+from hf_icd.runtime.models.evidence.word_matches import MISSING, WordMatches
 from hf_icd.runtime.text.passage import Passage
-
-_WINDOW = 24  # Content words. Windows overlap by half, and stay inside a sentence.
-_TERMS_PER_WINDOW = 200
-_LEAST_COVERAGE = 0.42
-_LEAST_QUALITY = 0.6
-_PER_ANCHOR = 8
-_LENDERS_QUALITY = 0.95  # A match this good is lent to
-_BORROWERS = 3  # this many of its code's kin.
-_FAR = 1 << 20
-
-
-@dataclass
-class Memory:
-    """What a set of training notes taught.
-
-    Attributes:
-        support: [terms] the notes in which each term was evidence.
-        frequency: [labels] the notes that had each code.
-        links: [words, words] how well one word stands for another.
-    """
-
-    support: np.ndarray
-    frequency: np.ndarray
-    links: sparse.csr_matrix
-    counts: Counts
-
-
-@dataclass
-class Matches:
-    """The lexicon's words in a passage, sorted by `keys` (word × `_FAR` + position), with a sentinel at each end."""
-
-    keys: np.ndarray
-    likeness: np.ndarray
-    kinds: np.ndarray
-    best: np.ndarray  # [words] the best likeness anywhere in the passage.
-
-    def nearest(self, words: np.ndarray, anchors: np.ndarray, passage: Passage) -> np.ndarray:
-        """For [n, k] words and [n] positions, give each word's best match nearby in the sentence, or the sentinel 0."""
-        rows, columns = np.nonzero(self.best[words])
-        word, anchor = words[rows, columns].astype(np.int64), anchors[rows]
-        after = np.searchsorted(self.keys, word * _FAR + anchor)
-        choices = np.stack([after - 1, after])
-        found, position = np.divmod(self.keys[choices], _FAR)
-        is_near = (found == word) & (passage.sentence[position] == passage.sentence[anchor])
-        merit = is_near * self.likeness[choices] * closeness(position - anchor)
-        result = np.zeros(words.shape, dtype=np.int64)
-        result[rows, columns] = np.where(merit[0] > merit[1], choices[0], choices[1] * is_near[1])
-        return result
-
-    def positions(self, matches: np.ndarray) -> np.ndarray:
-        return self.keys[matches] % _FAR
-
-
-def closeness(distance: np.ndarray) -> np.ndarray:
-    """How much a word counts at some distance from the anchor: fully when near, and never less than half."""
-    return 1 - 0.04 * (np.abs(distance) - 2).clip(0, 12).astype(np.float32)
-
-
-@dataclass
-class Candidates:
-    """One row a candidate.
-
-    Attributes:
-        labels: the term's own code, or one of its kin that borrows the match.
-        anchors: the position of the word that does most for the match.
-        found: [candidates, TERM_WORDS] an index into `Matches` for each word of the term, 0 where it is missing.
-        positions: the same shape; the anchor's position stands in for a missing word's.
-        quality: a rule-of-thumb score, by which the best candidates at each anchor are kept.
-    """
-
-    terms: np.ndarray
-    labels: np.ndarray
-    anchors: np.ndarray
-    found: np.ndarray
-    positions: np.ndarray
-    quality: np.ndarray
-
-    def __len__(self) -> int:
-        return len(self.terms)
-
-    def take(self, rows: np.ndarray) -> "Candidates":
-        return Candidates(*(getattr(self, column.name)[rows] for column in fields(self)))
-
-    @cached_property
-    def first(self) -> np.ndarray:
-        return self.positions.min(axis=1)
-
-    @cached_property
-    def last(self) -> np.ndarray:
-        return self.positions.max(axis=1)
 
 
 class Matcher:
     """Matches passages against the catalogue's terms and those that `memory` supports."""
 
-    def __init__(self, lexicon: Lexicon, memory: Memory, speller: Speller) -> None:
-        self.lexicon, self.memory, self.speller = lexicon, memory, speller
-        weights = lexicon.weights[lexicon.term_words]
-        mass = weights.sum(axis=1).clip(min=1e-6)
-        is_learned = memory.support > 0
-        self._is_known = is_known = (memory.frequency > 0) | lexicon.is_common
-        sources = lexicon.term_sources
-        is_listed = (sources > 0) & ((sources & Source.UNLISTED.value == 0) | is_known[lexicon.term_labels])
-        scale = (is_listed | is_learned) / mass
-        shares = lexicon.bags(np.arange(len(mass)))
-        shares.data = (weights * scale[:, None])[lexicon.term_words > 0].astype(np.float32)
-        shares.eliminate_zeros()
-        self._shares = shares.T.tocsr()  # [words, terms]: each word's share of each term's weight.
-        is_vague = (sources == Source.SHARED.value) & (lexicon.trait("procedure") == 0)[lexicon.term_labels]
-        self._prior = 0.08 * is_learned + np.where(is_known[lexicon.term_labels], 0.08, -0.08 * is_vague)
+    def __init__(self, lexicon: Lexicon, memory: Memory, speller: Speller, settings: EvidenceSettings) -> None:
+        self.lexicon, self.memory, self.speller, self.settings = lexicon, memory, speller, settings
+        self._is_known = (memory.frequency > 0) | lexicon.is_common  # [labels]
+        origins, is_learned = lexicon.term_origins, memory.support > 0  # [terms], like the next three.
+        of_known_code = self._is_known[lexicon.term_labels]
+        is_listed = (origins > 0) & ((origins & Origin.UNLISTED.value == 0) | of_known_code)
+        is_vague = (origins == Origin.SHARED.value) & ~lexicon.is_procedure[lexicon.term_labels]
+        self._shares = _word_shares(lexicon, is_listed | is_learned)
+        of_code = np.where(of_known_code, settings.known_bonus, -settings.vague_penalty * is_vague)
+        self._bonuses = settings.learned_bonus * is_learned + of_code
 
-    def match_words(self, passage: Passage) -> Matches:
-        """Find every word of the lexicon that each word of the passage may stand for."""
-        exact = np.array([self.lexicon.word_ids.get(stem, 0) for stem in passage.stems])
-        known = np.flatnonzero(exact)
-        linked = self.memory.links[exact].tocoo()
-        at, spelled, alike, how = self.speller.neighbours(passage.words, passage.stems)
-        words = np.concatenate([exact[known], spelled, linked.col]).astype(np.int64)
-        keys = words * _FAR + np.concatenate([known, at, linked.row])
-        likeness = np.concatenate([np.ones(len(known)), alike, linked.data]).astype(np.float32)
-        kinds = np.concatenate([np.full(len(known), EXACT), how, np.full(linked.nnz, LINK)]).astype(np.int8)
-        kept = best_of_each(keys, likeness, 1)
-        best = np.zeros(len(self.lexicon.words), dtype=np.float32)
-        np.maximum.at(best, words, likeness)
-        keys = np.concatenate([[0], keys[kept], [len(best) * _FAR]])
-        return Matches(keys, np.pad(likeness[kept], 1), np.pad(kinds[kept], 1, constant_values=-1), best)
-
-    def find(self, passage: Passage, matches: Matches) -> Candidates:
+    def match(self, passage: Passage) -> MatchedPassage:
         """Give the best few candidates at each word of the passage."""
-        terms, anchors = self._anchored_terms(passage, matches)
-        words = self.lexicon.term_words[terms]
-        found = matches.nearest(words, anchors, passage)
-        positions = np.where(found > 0, matches.positions(found), anchors[:, None])
-        weights = self.lexicon.weights[words]
-        gained = (weights * matches.likeness[found] * closeness(positions - anchors[:, None])).sum(axis=1)
-        distinct = (np.diff(np.sort(positions, axis=1), axis=1) > 0).sum(axis=1)
-        quality = gained / weights.sum(axis=1) + 0.06 * distinct.clip(max=4) + self._prior[terms]
-        labels = self.lexicon.term_labels[terms]
-        candidates = Candidates(terms, labels, anchors, found, positions, quality.astype(np.float32))
-        kept = np.flatnonzero(quality >= _LEAST_QUALITY)
-        kept = kept[best_of_each(labels[kept].astype(np.int64) * _FAR + anchors[kept], quality[kept], 2)]
-        places = 2 * anchors + self.lexicon.trait("procedure")[labels]
-        kept = kept[best_of_each(places[kept], quality[kept], _PER_ANCHOR)]
-        best = kept[np.diff(places[kept], prepend=-1) > 0]
-        lenders, borrowers = self._lend(candidates, best[quality[best] >= _LENDERS_QUALITY], kept, matches)
-        result = candidates.take(np.concatenate([kept, lenders]))
-        result.labels[len(kept) :] = borrowers
-        return result
+        words = WordMatches(passage, self.lexicon, self.speller, self.memory.links, self.settings)
+        tried = self._align(*self._anchored_terms(passage, words), words)
+        kept, winners = self._best_at_each_anchor(tried)
+        lenders, borrowers = self._lend(tried, winners, kept, words)
+        candidates = tried.take(np.concatenate([kept, lenders]))
+        candidates.labels[len(kept) :] = borrowers
+        candidates.quality = candidates.quality.astype(np.float32)
+        return MatchedPassage(passage, words, candidates, self.lexicon, self.memory, self.settings)
+
+    def _anchored_terms(self, passage: Passage, words: WordMatches) -> tuple[np.ndarray, np.ndarray]:
+        """Give (term, anchor): the terms that each window covers best, at each occurrence of their weightiest word."""
+        settings = self.settings
+        starts, ends = _windows(passage.sentence, settings.window_words)
+        present = _likeness_by_window(words, starts, ends)
+        covered = sp_matmul_topn(present, self._shares, settings.terms_per_window, settings.least_coverage).tocoo()
+        windows, terms = covered.row, covered.col
+        term_words = self.lexicon.term_words[terms]
+        # Squared, so that a word that is really there anchors the match before a rarer one that only looks alike.
+        gains = self.lexicon.weights[term_words] * _look_up(present, windows, term_words) ** 2
+        weightiest = term_words[np.arange(len(terms)), gains.argmax(axis=1)]
+        owners, anchors = words.occurrences(weightiest, starts[windows], ends[windows])
+        return unpack(np.unique(pack(terms[owners], anchors)))  # Windows overlap, so a pair can come twice.
+
+    def _align(self, terms: np.ndarray, anchors: np.ndarray, words: WordMatches) -> Candidates:
+        """Find each term's words around its anchor, and judge the match by rule of thumb."""
+        settings, term_words = self.settings, self.lexicon.term_words[terms]
+        matches = words.nearest(term_words, anchors)
+        positions = np.where(matches != MISSING, words.positions[matches], anchors[:, None])
+        weights = self.lexicon.weights[term_words]
+        gained = (weights * words.likeness[matches] * settings.closeness(positions - anchors[:, None])).sum(axis=1)
+        further_words = (np.diff(np.sort(positions, axis=1), axis=1) > 0).sum(axis=1)
+        length_bonus = settings.word_bonus * further_words.clip(max=settings.bonus_words)
+        quality = gained / weights.sum(axis=1) + length_bonus + self._bonuses[terms]
+        return Candidates(terms, self.lexicon.term_labels[terms], anchors, matches, positions, quality)
+
+    def _best_at_each_anchor(self, tried: Candidates) -> tuple[np.ndarray, np.ndarray]:
+        """Give the rows to keep, and among them the best of each code system at each anchor."""
+        settings, quality = self.settings, tried.quality
+        kept = np.flatnonzero(quality >= settings.least_quality)
+        kept = kept[best_of_each(pack(tried.labels[kept], tried.anchors[kept]), quality[kept], settings.per_code)]
+        lanes = self.lexicon.lanes(tried.anchors, tried.labels)
+        kept = kept[best_of_each(lanes[kept], quality[kept], settings.per_anchor)]
+        return kept, kept[np.diff(lanes[kept], prepend=-1) > 0]
 
     def _lend(
-        self, candidates: Candidates, lenders: np.ndarray, kept: np.ndarray, matches: Matches
+        self, tried: Candidates, winners: np.ndarray, kept: np.ndarray, words: WordMatches
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Give (lender, label) for the kin whose descriptions fit the passage best: another side, another approach."""
-        lexicon = self.lexicon
-        owners, labels = _expand(*lexicon.kin[candidates.labels[lenders]].T)
-        taken = candidates.labels[kept].astype(np.int64) * _FAR + candidates.anchors[kept]
-        is_new = ~np.isin(labels * _FAR + candidates.anchors[lenders[owners]], taken)
-        rows, labels = lenders[owners[is_new]], labels[is_new]
-        words = lexicon.term_words[lexicon.descriptions[labels]]
-        own = lexicon.term_words[lexicon.descriptions[candidates.labels[rows]]]
-        added = lexicon.weights[words] * (words[:, :, None] != own[:, None, :]).all(axis=2)
-        fit = (added * (1.5 * matches.best[words] - 1)).sum(axis=1) + 4 * self._is_known[labels]
-        good = np.flatnonzero(fit > -4)
-        good = good[best_of_each(rows[good], fit[good], _BORROWERS)]
-        return rows[good], labels[good]
-
-    def _anchored_terms(self, passage: Passage, matches: Matches) -> tuple[np.ndarray, np.ndarray]:
-        """Give the terms that each window covers best, once for each occurrence there of their weightiest word."""
-        starts, ends = _windows(passage.sentence)
-        words, positions = np.divmod(matches.keys[1:-1], _FAR)
-        match, window = _expand(np.searchsorted(ends, positions, "right"), np.searchsorted(starts, positions, "right"))
-        kept = best_of_each(window * len(matches.best) + words[match], matches.likeness[1:-1][match], 1)
-        present = sparse.csr_matrix(
-            (matches.likeness[1:-1][match[kept]], (window[kept], words[match[kept]])),
-            shape=(len(starts), len(matches.best)),
-        )
-        covered = sp_matmul_topn(present, self._shares, top_n=_TERMS_PER_WINDOW, threshold=_LEAST_COVERAGE).tocoo()
-        if not covered.nnz:
-            return np.zeros(0, dtype=np.int64), np.zeros(0, dtype=np.int64)
-        term_words = self.lexicon.term_words[covered.col]
-        used, compact = np.unique(words, return_inverse=True)
-        column = np.zeros(len(matches.best), dtype=np.int64)
-        column[used] = np.arange(1, len(used) + 1)
-        table = np.zeros((len(starts), len(used) + 1), dtype=np.float32)  # `present`, dense, of the words that occur.
-        table[window[kept], compact[match[kept]] + 1] = matches.likeness[1:-1][match[kept]]
-        gains = self.lexicon.weights[term_words] * table[covered.row[:, None], column[term_words]] ** 2
-        base = term_words[np.arange(covered.nnz), gains.argmax(axis=1)].astype(np.int64) * _FAR
-        row, occurrence = _expand(*(np.searchsorted(matches.keys, base + edge[covered.row]) for edge in (starts, ends)))
-        return np.divmod(np.unique(covered.col[row].astype(np.int64) * _FAR + matches.positions(occurrence)), _FAR)
+        """Give (row, label) for the kin whose descriptions fit the passage best: another side, another approach."""
+        lexicon, settings = self.lexicon, self.settings
+        lenders = winners[tried.quality[winners] >= settings.lenders_quality]
+        owners, kin = expand(*lexicon.kin[tried.labels[lenders]].T)
+        rows = lenders[owners]
+        is_new = ~np.isin(pack(kin, tried.anchors[rows]), pack(tried.labels[kept], tried.anchors[kept]))
+        rows, kin = rows[is_new], kin[is_new]
+        theirs, own = lexicon.description_words(kin), lexicon.description_words(tried.labels[rows])
+        added = lexicon.weights[theirs] * (theirs[:, :, None] != own[:, None, :]).all(axis=2)
+        fit = (added * (settings.found_word_gain * words.best[theirs] - 1)).sum(axis=1)
+        fit = fit + settings.known_kin_bonus * self._is_known[kin]
+        good = np.flatnonzero(fit > settings.least_kin_fit)
+        good = good[best_of_each(rows[good], fit[good], settings.borrowers)]
+        return rows[good], kin[good]
 
 
-def _windows(sentence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    edges = np.flatnonzero(np.diff(sentence, prepend=-1, append=-1)).tolist()
+def _word_shares(lexicon: Lexicon, is_searched: np.ndarray) -> sparse.csr_matrix:
+    """Give [words, terms]: each word's share of the weight of each term that is searched for."""
+    weights = lexicon.weights[lexicon.term_words]
+    scale = is_searched / weights.sum(axis=1).clip(min=1e-6)
+    shares = lexicon.bags(np.arange(len(scale)))
+    shares.data = (weights * scale[:, None])[lexicon.term_words > 0].astype(np.float32)
+    shares.eliminate_zeros()
+    return shares.T.tocsr()
+
+
+def _windows(sentence: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Give the starts and ends of windows that overlap by half and stay inside a sentence."""
+    edges, step = np.flatnonzero(np.diff(sentence, prepend=-1, append=-1)).tolist(), max(size // 2, 1)
     windows = [
-        (start, min(start + _WINDOW, end))
+        (start, min(start + size, end))
         for first, end in pairwise(edges)
-        for start in range(first, max(end - _WINDOW // 2, first + 1), _WINDOW // 2)
+        for start in range(first, max(end - step, first + 1), step)
     ]
     starts, ends = np.array(windows).T
     return starts, ends
 
 
-def _expand(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """List the members of many ranges, as (index of the range, member)."""
-    sizes = ends - starts
-    owners = np.repeat(np.arange(len(sizes)), sizes)
-    return owners, np.arange(len(owners)) + (starts - np.cumsum(sizes) + sizes)[owners]
+def _likeness_by_window(words: WordMatches, starts: np.ndarray, ends: np.ndarray) -> sparse.csr_matrix:
+    """Give [windows, words]: the best likeness of each word in each window."""
+    word, position, likeness = words.words[1:-1], words.positions[1:-1], words.likeness[1:-1]
+    rows, windows = expand(np.searchsorted(ends, position, "right"), np.searchsorted(starts, position, "right"))
+    shape = len(starts), len(words.best)
+    best = best_of_each(np.ravel_multi_index((windows, word[rows]), shape), likeness[rows], 1)
+    return sparse.csr_matrix((likeness[rows[best]], (windows[best], word[rows[best]])), shape=shape)
+
+
+def _look_up(matrix: sparse.csr_matrix, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Give `matrix[rows[:, None], columns]`, faster, through a dense table of the columns that hold anything."""
+    used, compact = np.unique(matrix.indices, return_inverse=True)
+    table = np.zeros((matrix.shape[0], len(used) + 1), dtype=matrix.dtype)  # Its last column stands for the others.
+    table[np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr)), compact] = matrix.data
+    column_of = np.full(matrix.shape[1], len(used))
+    column_of[used] = np.arange(len(used))
+    return table[rows[:, None], column_of[columns]]

@@ -4,8 +4,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-GROUPS = 5  # The code, its parent, its category, its chapter and the sentence.
-PLACES = 3  # The anchor, the first word and the last.
+# The columns of the ranker's inputs.
+GROUPS = ("code", "subcategory", "category", "branch", "sentence")
+PLACES = ("anchor", "first", "last")
+TARGETS = ("is_coded", "is_evidence", "is_span")
+CODE, _CATEGORY, _ANCHOR = GROUPS.index("code"), GROUPS.index("category"), PLACES.index("anchor")
+_STANDINGS = 3  # The numbers that `_standing` gives for each group.
+_FIRST_BIAS = -4  # Few candidates are right.
+_SIDE_LOSS = 0.3  # The weight of the losses of the first logits and of the spans.
 _PER_GOLD = 80  # About how many candidates there are for each gold code.
 _MESSAGE = 12  # The numbers that a candidate tells the others of its code, its category and its anchor.
 _LOWEST = -30.0  # A logit that stands for "never".
@@ -34,17 +40,19 @@ class Ranker(nn.Module):
         self.alone = nn.Sequential(nn.Linear(features, hidden), nn.SiLU(), nn.Linear(hidden, half), nn.SiLU())
         self.first = nn.Linear(half, 1)
         self.message = nn.Linear(half, _MESSAGE)
-        self.together = nn.Sequential(nn.Linear(half + 3 * (GROUPS + PLACES + _MESSAGE), half), nn.SiLU())
+        company = _STANDINGS * (len(GROUPS) + len(PLACES)) + 3 * _MESSAGE  # From three groups.
+        self.together = nn.Sequential(nn.Linear(half + company, half), nn.SiLU())
         self.second = nn.Linear(half, 2)
 
     def forward(self, features: Tensor, groups: Tensor, places: Tensor) -> Tensor:
         """Give [3, candidates] logits: the first, the final, and that the candidate's span is its code's evidence."""
         hidden = self.alone(features)
-        first = self.first(hidden).squeeze(-1).float() - 4  # Few candidates are right.
+        first = self.first(hidden).squeeze(-1).float() + _FIRST_BIAS
         belief = first.detach().sigmoid()
         company = [_standing(belief, group[:, None]) for group in groups.T] + [_standing(belief, places)]
         messages = self.message(hidden).float()
-        company += [_hearsay(messages, belief, group) for group in (groups[:, 0], groups[:, 2], places[:, 0])]
+        heard = groups[:, CODE], groups[:, _CATEGORY], places[:, _ANCHOR]
+        company += [_hearsay(messages, belief, group) for group in heard]
         change, span = self.second(self.together(torch.cat([hidden, torch.cat(company, 1).to(hidden)], 1))).float().T
         return torch.stack([first, first + change, span])
 
@@ -79,4 +87,4 @@ def ranker_loss(logits: Tensor, codes: Tensor, targets: Tensor) -> Tensor:
     has_span = group_sum(is_span, codes) > 0
     chosen = group_sum(weights * is_span, codes)[has_span] / group_sum(weights, codes)[has_span]
     by_span = -(chosen + 1e-6).log().sum()
-    return (by_code + 0.3 * by_candidate + 0.3 * by_span) * _PER_GOLD / max(len(codes), _PER_GOLD)
+    return (by_code + _SIDE_LOSS * by_candidate + _SIDE_LOSS * by_span) * _PER_GOLD / max(len(codes), _PER_GOLD)

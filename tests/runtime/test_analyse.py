@@ -1,9 +1,14 @@
-"""Which words a note plainly denies, or says of a relative."""
+"""The analyse stage: words and stems, and which of them a note plainly denies, or says of a relative."""
 
 import pytest
 
-from hf_icd.runtime.text.passage import read_passage
-from hf_icd.runtime.text.tokens import PASSAGE_CHARACTERS, passages_of, stems_of
+from hf_icd.runtime.text.analyser import Analyser
+from hf_icd.runtime.text.packs import language_of
+from hf_icd.runtime.text.tokens import PASSAGE_CHARACTERS, passages_of
+
+
+def read_passage(text, language):
+    return Analyser(language_of(language)).passage(text)
 
 
 def marked(text, language, *flags):
@@ -91,7 +96,8 @@ def test_words_about_a_relative(language, text, expected):
     [("es", "INFECCION", "infecciones"), ("ru", "пневмония", "пневмонией"), ("en", "type II", "type 2")],
 )
 def test_forms_of_a_word_share_a_stem(language, one, other):
-    assert stems_of(one, language) == stems_of(other, language) != ()
+    stems = Analyser(language_of(language)).tokeniser.stems
+    assert stems(one) == stems(other) != ()
 
 
 def test_a_capital_stop_word_is_a_word():
@@ -104,3 +110,17 @@ def test_passages_are_bounded_and_lose_nothing(unit):
     passages = list(passages_of(text))
     assert "".join(part for _, part in passages) == text
     assert all(text.startswith(part, offset) and len(part) <= PASSAGE_CHARACTERS for offset, part in passages)
+
+
+def test_offsets_are_in_the_note_and_a_passage_without_letters_is_left_out():
+    text = "12 34. " * PASSAGE_CHARACTERS + "Has gout."
+    (passage,) = Analyser(language_of("en")).analyse(text)
+    assert text[passage.starts[-1] : passage.ends[-1]] == "gout"
+
+
+def test_context_for_the_ranker():
+    passage = read_passage("Possible left knee gout, but CKD stage IV. HIV test normal.", "en")
+    assert passage.words == ["possible", "left", "knee", "gout", "but", "ckd", "stage", "iv", "hiv", "test", "normal"]
+    assert passage.since["hypothesis"].tolist() == [0, 1, 2, 3, 0, 0, 0, 0, 0, 0, 0]
+    assert passage.until_absence.tolist()[-4:] == [0, 2, 1, 0]
+    assert (passage.side.nonzero()[0].tolist(), passage.grades) == ([1], [(6, "4")])

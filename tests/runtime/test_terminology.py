@@ -1,7 +1,7 @@
 import pytest
 
 from hf_icd.runtime.terminology.catalog import Catalog
-from hf_icd.runtime.terminology.systems import to_label
+from hf_icd.runtime.terminology.systems import SYSTEMS, system_of
 from hf_icd.runtime.terminology.taxonomy import Taxonomy, path_to
 
 CATALOG = Catalog(
@@ -29,7 +29,38 @@ CATALOG = Catalog(
     ],
 )
 def test_labels(code, system, label):
-    assert to_label(code, system) == label
+    assert SYSTEMS[system].spell(code) == label
+
+
+@pytest.mark.parametrize(
+    ("label", "chapter"), [("D49.9", "C00"), ("D3A.0", "C00"), ("D50.0", "D50"), ("H60", "H60"), ("T88.9", "S00")]
+)
+def test_chapters(label, chapter):
+    assert SYSTEMS["icd10cm"].chapter(label).title.startswith(chapter)
+
+
+@pytest.mark.parametrize(
+    ("label", "system"),
+    [("B02", "icd10cm"), ("B02.0", "icd10cm"), ("B020", "icd10pcs"), ("027", "icd10pcs"), ("250.00", "icd10cm")],
+)
+def test_each_system_knows_its_own_labels(label, system):
+    assert system_of(label, ["icd10cm", "icd10pcs"]) is system_of(label, ["icd10pcs", "icd10cm"]) is SYSTEMS[system]
+    assert system_of(label, ["other"]).name == "other"
+
+
+@pytest.mark.parametrize(
+    ("label", "system", "ancestors", "parent"),
+    [
+        ("S72.001A", "icd10cm", ["S72", "S72.0"], "S72.001"),
+        ("W19.XXXA", "icd10cm", ["W19"], "W19.XXX"),
+        ("E11.9", "icd10cm", ["E11"], "E11"),
+        ("I10", "icd10cm", [], None),
+        ("02703ZZ", "icd10pcs", ["027", "0270"], "02703Z"),
+        ("8041/3", "other", [], None),
+    ],
+)
+def test_ancestors(label, system, ancestors, parent):
+    assert (SYSTEMS[system].ancestors(label), SYSTEMS[system].parent(label)) == (ancestors, parent)
 
 
 def test_four_levels():

@@ -1,0 +1,106 @@
+"""Turn a catalogue's descriptions and other names into terms: tuples of stems that might name a code."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import lru_cache
+
+from hf_icd.runtime.models.evidence.lexicon import Origin
+from hf_icd.runtime.terminology.catalog import Catalog
+from hf_icd.runtime.terminology.code_system import DIAGNOSIS
+from hf_icd.runtime.terminology.systems import SYSTEMS
+from hf_icd.runtime.text.tokens import Tokeniser, fold
+
+Term = tuple[str, tuple[str, ...]]  # A label and its stems.
+
+_BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+_SQUARE = re.compile(r"\[([^\[\]]*)\]")
+_FEW = 3
+
+
+@lru_cache(maxsize=1024)
+def term_stems(name: str, tokeniser: Tokeniser) -> tuple[str, ...]:
+    """Reduce a name to what a note would say: no bracketed text, no "unspecified"."""
+    bare = _BRACKETS.sub(" ", name).replace("ión", "ion")  # The one accent that the filler patterns meet.
+    return tokeniser.stems(_compiled(tokeniser.language.filler).sub(" ", bare)) or tokeniser.stems(name)
+
+
+@lru_cache(maxsize=8)
+def _compiled(filler: str) -> re.Pattern[str]:
+    return re.compile(filler, re.VERBOSE | re.IGNORECASE)
+
+
+def catalog_terms(
+    catalog: Catalog,
+    system: str,
+    tokeniser: Tokeniser,
+    seen: Collection[str],
+    common: Mapping[str, Sequence[str]],
+    final_only: bool,
+) -> Iterator[tuple[Term, Origin]]:
+    """Give every term of one code system, each code's description first.
+
+    Args:
+        seen: the labels of the training notes.
+        common: label → more names, for the codes that are common in any practice.
+        final_only: give no terms to codes that are not final. Their default descendants get them in any case.
+    """
+    rules, own, names = SYSTEMS[system], catalog.descriptions.get(system, {}), catalog.terms.get(system, {})
+    found: list[tuple[Term, Origin]] = []
+    for label in sorted({above for code in own for above in rules.nameable(code)} | set(seen)):
+        description = catalog.describe(label, system) or ("" if rules.task else label)
+        origin = Origin.DESCRIPTION if own.get(label) else Origin.SHARED
+        if rules.is_composed(label) and len(catalog.descendants(rules.kin_prefix(label), system)) > _FEW:
+            origin |= Origin.UNLISTED
+        found.append(((label, term_stems(description, tokeniser)), origin))
+        for name in (*names.get(label, ()), *_SQUARE.findall(description)):
+            found.append(((label, term_stems(name, tokeniser)), Origin.SYNONYM))
+        found += [((label, tokeniser.stems(name)), Origin.COMMON) for name in common.get(label, ())]
+    owners = Counter(stems for (_, stems), origin in found if origin == Origin.SHARED)
+    defaults = DefaultCodes(catalog, system, tokeniser)
+    passed_on = []
+    for (label, stems), origin in filter(lambda entry: entry[0][1], found):
+        if rules.task == DIAGNOSIS and origin == Origin.SHARED and owners[stems] > _FEW:
+            origin |= Origin.UNLISTED
+        is_final = catalog.billable(label, system) is not False
+        if is_final or not final_only:
+            yield (label, stems), origin
+        if not is_final and (final_only or rules.task == DIAGNOSIS) and Origin.UNLISTED not in origin:
+            passed_on.append(((defaults.of(label, final_only), stems), origin | Origin.DEFAULT))
+    yield from passed_on
+
+
+class DefaultCodes:
+    """Finds the final code that a coder takes when the note says no more than a category.
+
+    At each level that is the child that adds least to its parent, an "unspecified" one before an "other" one.
+    """
+
+    def __init__(self, catalog: Catalog, system: str, tokeniser: Tokeniser) -> None:
+        self.catalog, self.system, self.tokeniser = catalog, SYSTEMS[system], tokeniser
+        self._children: dict[str, str | None] = {}
+
+    def of(self, label: str, with_encounter: bool = True) -> str:
+        """Without `with_encounter`, stop short of the character that tells the encounter."""
+        stop = None if with_encounter else self.system.encounter_at
+        while stop is None or len(label) < stop:
+            if label not in self._children:
+                self._children[label] = self._child(label)
+            if (child := self._children[label]) is None:
+                break
+            label = child
+        return label
+
+    def _child(self, label: str) -> str | None:
+        children = self.system.children(label, self.catalog.descendants(label, self.system.name))
+        if len(children) < 2 or len(children[0]) - 1 == self.system.encounter_at:  # The initial encounter comes first.
+            return children[0] if children else None
+        said = set(term_stems(self.catalog.describe(label, self.system.name), self.tokeniser))
+        return min(children, key=lambda child: self._detail(child, said))
+
+    def _detail(self, label: str, said: set[str]) -> float:
+        language, description = self.tokeniser.language, self.catalog.describe(label, self.system.name)
+        vague = len(re.findall(language.unspecified, fold(description)))
+        other = len(re.findall(language.other, fold(description)))
+        added = len(set(term_stems(description, self.tokeniser)) - said)
+        return min(added, 3) + 2 * other - 2 * vague - 0.5 * (label[-1] == "9")

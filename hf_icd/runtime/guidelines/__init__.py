@@ -1,0 +1,1 @@
+"""The guidelines stage, and the rules of the Official Guidelines: one file a rule."""

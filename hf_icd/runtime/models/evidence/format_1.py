@@ -1,0 +1,36 @@
+"""Evidence coders of checkpoint format 1, which stored no language and no settings.
+
+`format_1.json` holds those that they were trained with, so it must never change.
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hf_icd.runtime.core.errors import IcdError
+
+RELEASED_RULES = Path(__file__).with_name("format_1.json")
+_TRAIT_COLUMNS = ("procedure", "final", "unspecified", "other", "family_history", "padded", "length", "side")
+
+
+def upgrade_format_1(
+    config: Any, words: dict[str, Any], arrays: dict[str, np.ndarray]
+) -> tuple[dict[str, Any], dict[str, Any], dict[str, np.ndarray]]:
+    """Give the rules, words and arrays of format 2."""
+    traits = dict(zip(_TRAIT_COLUMNS, np.ascontiguousarray(arrays["traits"].T), strict=True))
+    # A label was a procedure, or else of the model's one other system.
+    systems = ["other" if "other" in config.code_systems else "icd10cm", "icd10pcs"]
+    renamed = {"label_systems": traits.pop("procedure"), "term_origins": arrays["term_sources"]}
+    renamed |= {f"trait_{name}": column for name, column in traits.items()}
+    return _rules(config.language), words | {"systems": systems}, arrays | renamed
+
+
+def _rules(code: str | None) -> dict[str, Any]:
+    if not RELEASED_RULES.exists():  # Remote code has only its modules.
+        raise IcdError("This model is of checkpoint format 1: load it with its own code, or install hf_icd.")
+    released = json.loads(RELEASED_RULES.read_bytes())
+    bare = released["other_languages"] | {"stemmer": code if code in released["stemmers"].split() else ""}
+    language = released["languages"].get(code, bare)
+    return {"analyser_version": released["analyser_version"], "settings": released["settings"], "language": language}
