@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import hf_icd
 from hf_icd.data.catalogs.code_lists import builtin_catalog
-from hf_icd.runtime.text.language import LANGUAGES
+from hf_icd.runtime.text.packs import LANGUAGES
 from tests import corpus
 from tests.conftest import VARIANTS
 from tests.encoders import write_encoder
