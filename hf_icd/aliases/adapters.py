@@ -14,7 +14,7 @@ from hf_icd.runtime.models.evidence.candidates import MatchedPassage
 from hf_icd.runtime.models.evidence.features import count_features, features_of
 from hf_icd.runtime.models.evidence.matcher import Matcher
 from hf_icd.runtime.models.evidence.objections import objections_to
-from hf_icd.runtime.models.evidence.settings import EvidenceSettings
+from hf_icd.runtime.models.evidence.settings import MatcherSettings
 from hf_icd.runtime.terminology import systems as known
 from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.runtime.text import status
@@ -93,7 +93,7 @@ def feature_names(matcher: Matcher, with_counts: bool) -> list[str]:
 
 
 def closeness(distance: np.ndarray) -> np.ndarray:
-    return EvidenceSettings().closeness(distance)
+    return MatcherSettings().closeness(distance)
 
 
 def term_stems(name: str, language: str | None) -> tuple[str, ...]:

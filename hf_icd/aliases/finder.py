@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
@@ -48,31 +48,29 @@ class _LivingLoader:
 
     def exec_module(self, module: ModuleType) -> None:
         self._loader.exec_module(module)
-        vars(module)["__getattr__"] = partial(_look_up, module.__name__)
+        module.__class__ = _Forwarding
 
 
 class _GoneLoader(Loader):
-    def create_module(self, spec: ModuleSpec) -> ModuleType:
-        return _GoneModule(spec.name)
-
     def exec_module(self, module: ModuleType) -> None:
-        """It has no code of its own."""
+        module.__class__ = _Forwarding
 
 
-class _GoneModule(ModuleType):
-    """Reads, sets and deletes each name where it lives today."""
+class _Forwarding(ModuleType):
+    """Reads, sets and deletes each name that left it where that name lives today."""
 
     def __getattr__(self, name: str) -> Any:
         return [each for each in dir(self) if each[0] != "_"] if name == "__all__" else _look_up(self.__name__, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if home := _home(self.__name__, name):
+        is_own = name in vars(self) or isinstance(value, ModuleType)  # An import gives a package its submodule.
+        if not is_own and (home := _home(self.__name__, name)):
             setattr(*home, value)
         else:
             super().__setattr__(name, value)
 
     def __delattr__(self, name: str) -> None:
-        if home := _home(self.__name__, name):
+        if name not in vars(self) and (home := _home(self.__name__, name)):
             delattr(*home)
         else:
             super().__delattr__(name)
@@ -80,7 +78,8 @@ class _GoneModule(ModuleType):
     def __dir__(self) -> list[str]:
         old = self.__name__.removeprefix(_PREFIX)
         renamed = [key.partition(":")[2] for key in MOVED if key.startswith(f"{old}:")]
-        return sorted({*renamed, *(name for new in MOVED.get(old, "").split() for name in vars(_load(new)))})
+        moved = [name for new in MOVED.get(old, "").split() for name in vars(_load(new)) if not name.startswith("__")]
+        return sorted({*vars(self), *renamed, *moved})
 
 
 def _look_up(module: str, name: str) -> Any:

@@ -14,10 +14,11 @@ from hf_icd.builtin.terms import Term, catalog_terms
 from hf_icd.builtin.word_lists import abbreviated, listed_names, word_synonyms
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.models.evidence.counts import Counts
+from hf_icd.runtime.models.evidence.kinship import Kinship
 from hf_icd.runtime.models.evidence.lexicon import CODE_TRAITS, TERM_WORDS, Lexicon, Origin
 from hf_icd.runtime.models.evidence.memory import Memory
 from hf_icd.runtime.models.evidence.processing import EvidenceProcessor
-from hf_icd.runtime.models.evidence.settings import EvidenceSettings
+from hf_icd.runtime.models.evidence.settings import MatcherSettings
 from hf_icd.runtime.models.evidence.storage import Knowledge
 from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.runtime.terminology.code_system import CodeSystem
@@ -78,7 +79,14 @@ class Indexer:
             rows.append([word_ids[stem] for stem in stems] + [0] * (TERM_WORDS - len(stems)))
         systems = [name for name in SYSTEMS if name in self.systems]
         owners = [system_of(label, systems) for label in labels]
-        traits = [self._traits(label, system) for label, system in zip(labels, owners, strict=True)]
+        codes = list(zip(labels, owners, strict=True))
+        traits = [self._traits(label, system) for label, system in codes]
+        kinship = Kinship.of(
+            labels,
+            [system.relatives(label) for label, system in codes],
+            [system.ending(label) for label, system in codes],
+            [system.kin_prefix(label) for label, system in codes],
+        )
         return Lexicon(
             words=words,
             labels=labels,
@@ -90,6 +98,7 @@ class Indexer:
             label_systems=np.array([systems.index(system.name) for system in owners], dtype=np.uint8),
             descriptions=descriptions,
             traits={name: np.array([own[name] for own in traits], dtype=np.uint8) for name in CODE_TRAITS},
+            kinship=kinship,
         )
 
     def links(self, lexicon: Lexicon) -> sparse.csr_matrix:
@@ -101,7 +110,7 @@ class Indexer:
         lexicon = self.lexicon(self.terms())
         support, frequency = (np.zeros(len(rows), dtype=np.int32) for rows in (lexicon.term_labels, lexicon.labels))
         memory = Memory(support, frequency, self.links(lexicon), Counts())
-        processor = EvidenceProcessor(Knowledge(self.analyser, EvidenceSettings(), lexicon, memory))
+        processor = EvidenceProcessor(Knowledge(self.analyser, MatcherSettings(), lexicon, memory))
         processor.features = processor.all_features(with_counts=False)
         return processor
 

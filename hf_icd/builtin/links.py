@@ -10,6 +10,8 @@ from hf_icd.runtime.models.evidence.lexicon import Lexicon, Origin
 from hf_icd.runtime.text.tokens import Tokeniser
 
 _LISTED_LIKENESS = 0.95
+_LEAST_LIKENESS = 0.5  # Of a learned link. It rises to 1 with the link's strength.
+_SMOOTHING = 2  # Terms. One coincidence makes no link.
 
 
 def listed_links(lexicon: Lexicon, synonyms: Mapping[str, str], tokeniser: Tokeniser) -> sparse.csr_matrix:
@@ -31,7 +33,8 @@ def catalog_links(lexicon: Lexicon) -> sparse.csr_matrix:
     terms = np.flatnonzero(lexicon.term_origins & Origin.SYNONYM.value)
     names, descriptions = _differences(lexicon, terms, lexicon.descriptions[lexicon.term_labels[terms]])
     pairs = (names.T @ descriptions).tocoo()
-    strength = pairs.data / np.sqrt((_totals(names)[pairs.row] + 2) * (_totals(descriptions)[pairs.col] + 2))
+    in_names, in_descriptions = _totals(names)[pairs.row], _totals(descriptions)[pairs.col]
+    strength = pairs.data / np.sqrt((in_names + _SMOOTHING) * (in_descriptions + _SMOOTHING))
     links = _strongest(pairs, strength, least=0.3, most=3)
     return links.maximum(links.T).tocsr()
 
@@ -56,5 +59,5 @@ def _totals(bags: sparse.csr_matrix) -> np.ndarray:
 def _strongest(pairs: sparse.coo_matrix, strength: np.ndarray, least: float, most: int) -> sparse.csr_matrix:
     kept = np.flatnonzero(strength >= least)
     kept = kept[best_of_each(pairs.row[kept], strength[kept], most)]
-    likeness = (0.5 + 0.5 * strength[kept]).astype(np.float32)
+    likeness = (_LEAST_LIKENESS + (1 - _LEAST_LIKENESS) * strength[kept]).astype(np.float32)
     return sparse.csr_matrix((likeness, (pairs.row[kept], pairs.col[kept])), shape=pairs.shape)

@@ -16,6 +16,8 @@ Term = tuple[str, tuple[str, ...]]  # A label and its stems.
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _SQUARE = re.compile(r"\[([^\[\]]*)\]")
 _FEW = 3
+# A child's detail, in words that it adds: "other" counts as more, and "unspecified" or a final 9 as fewer.
+_MOST_ADDED, _RESIDUAL_WORDS, _NINE_WORDS = 3, 2, 0.5
 
 
 @lru_cache(maxsize=1024)
@@ -45,12 +47,12 @@ def catalog_terms(
         common: label → more names, for the codes that are common in any practice.
         final_only: give no terms to codes that are not final. Their default descendants get them in any case.
     """
-    rules, own, names = SYSTEMS[system], catalog.descriptions.get(system, {}), catalog.terms.get(system, {})
+    code_system, own, names = SYSTEMS[system], catalog.descriptions.get(system, {}), catalog.terms.get(system, {})
     found: list[tuple[Term, Origin]] = []
-    for label in sorted({above for code in own for above in rules.nameable(code)} | set(seen)):
-        description = catalog.describe(label, system) or ("" if rules.task else label)
+    for label in sorted({above for code in own for above in code_system.nameable(code)} | set(seen)):
+        description = catalog.describe(label, system) or ("" if code_system.task else label)
         origin = Origin.DESCRIPTION if own.get(label) else Origin.SHARED
-        if rules.is_composed(label) and len(catalog.descendants(rules.kin_prefix(label), system)) > _FEW:
+        if code_system.is_composed(label) and len(catalog.descendants(code_system.kin_prefix(label), system)) > _FEW:
             origin |= Origin.UNLISTED
         found.append(((label, term_stems(description, tokeniser)), origin))
         for name in (*names.get(label, ()), *_SQUARE.findall(description)):
@@ -60,12 +62,12 @@ def catalog_terms(
     defaults = DefaultCodes(catalog, system, tokeniser)
     passed_on = []
     for (label, stems), origin in filter(lambda entry: entry[0][1], found):
-        if rules.task == DIAGNOSIS and origin == Origin.SHARED and owners[stems] > _FEW:
+        if code_system.task == DIAGNOSIS and origin == Origin.SHARED and owners[stems] > _FEW:
             origin |= Origin.UNLISTED
         is_final = catalog.billable(label, system) is not False
         if is_final or not final_only:
             yield (label, stems), origin
-        if not is_final and (final_only or rules.task == DIAGNOSIS) and Origin.UNLISTED not in origin:
+        if not is_final and (final_only or code_system.task == DIAGNOSIS) and Origin.UNLISTED not in origin:
             passed_on.append(((defaults.of(label, final_only), stems), origin | Origin.DEFAULT))
     yield from passed_on
 
@@ -103,4 +105,4 @@ class DefaultCodes:
         vague = len(re.findall(language.unspecified, fold(description)))
         other = len(re.findall(language.other, fold(description)))
         added = len(set(term_stems(description, self.tokeniser)) - said)
-        return min(added, 3) + 2 * other - 2 * vague - 0.5 * (label[-1] == "9")
+        return min(added, _MOST_ADDED) + _RESIDUAL_WORDS * (other - vague) - _NINE_WORDS * (label[-1] == "9")

@@ -26,6 +26,11 @@ class Prediction:
     ranks: np.ndarray
     spans: list[CodedSpan] = field(default_factory=list)
 
+    @classmethod
+    def of(cls, selected: SelectedCodes, with_spans: bool = False) -> "Prediction":
+        note = selected.note
+        return cls(note.labels, note.scores, selected.ranks, _best_spans(selected) if with_spans else [])
+
     def ranking(self, depth: int | None = MAP_DEPTH) -> list[str]:
         return [self.labels[index] for index in select(self.scores, self.ranks, 0.0, depth)]
 
@@ -47,9 +52,7 @@ def predict_notes(
     predictions, remaining, selection = [], iter(notes), Selection(heuristic=heuristic)
     while window := list(islice(remaining, _WINDOW)):
         for ranked in rank(model, window, batch_size, selection.needs_ancestors):
-            selected = decide(model, ranked, selection)
-            spans = _best_spans(selected) if with_spans else []
-            predictions.append(Prediction(selected.note.labels, selected.note.scores, selected.ranks, spans))
+            predictions.append(Prediction.of(decide(model, ranked, selection), with_spans))
     return predictions
 
 

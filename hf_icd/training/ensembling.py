@@ -19,11 +19,14 @@ from hf_icd.export.model_card import Result, TrainingRun, attach_card
 from hf_icd.metrics.ranking import mean_average_precision
 from hf_icd.runtime.core.configuration import FILES_KEY
 from hf_icd.runtime.core.errors import IcdError
-from hf_icd.runtime.core.loading import ModelLike, load_pipeline
+from hf_icd.runtime.core.interface import NoteScores
+from hf_icd.runtime.core.loading import ModelLike, load_pipeline, with_installed_classes
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel
+from hf_icd.runtime.core.selection import Selection
 from hf_icd.runtime.models.ensemble.configuration import EnsembleConfig
 from hf_icd.runtime.models.ensemble.modeling import EnsembleForIcdCoding, Votes
 from hf_icd.runtime.models.ensemble.processing import member_class
+from hf_icd.runtime.stages import RankedNote, decide
 from hf_icd.training.fit import check_output
 from hf_icd.training.threshold import tune_threshold
 
@@ -56,7 +59,7 @@ def ensemble(
     if isinstance(models, str | os.PathLike) or len(models) < 2:
         raise IcdError("An ensemble needs two models or more.")
     check_output(output)
-    model = _assemble([load_pipeline(member).model for member in models])
+    model = _assemble([with_installed_classes(load_pipeline(member).model) for member in models])
     if is_codiesp(data) and any(was_trained_on(member, "validation") for member in model.members):
         raise IcdError("A member was trained on CodiEsp's validation split, so that can't choose the weights.")
     records = coded_records(model, data, Columns(text_column, id_column, codes_column, encounter_column), labels)
@@ -67,7 +70,15 @@ def ensemble(
         votes += map(model.votes, model.ask(notes))
 
     model.config.weights = choose_weights(votes, golds, len(models))
-    model.config.threshold = tune_threshold(_blend(votes, model.config.weights), golds, model.config.threshold)
+    blended = [
+        RankedNote(
+            text=record["text"],
+            note=NoteScores(each.labels, each.blend(model.config.weights), objections=each.objections),
+        )
+        for record, each in zip(records, votes, strict=True)
+    ]
+    predictions = [Prediction.of(decide(model, note, Selection())) for note in blended]
+    model.config.threshold = tune_threshold(predictions, golds, model.config.threshold)
     metrics = measure(model, records)
     result = Result("validation" if is_codiesp(data) else "held-out", len(records), metrics)
     attach_card(model, _record(model, result, is_codiesp(data)))

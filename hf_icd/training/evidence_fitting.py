@@ -19,7 +19,7 @@ from hf_icd.runtime.models.evidence.matcher import Matcher
 from hf_icd.runtime.models.evidence.memory import Memory
 from hf_icd.runtime.models.evidence.objections import objections_to
 from hf_icd.runtime.models.evidence.processing import EvidenceProcessor
-from hf_icd.runtime.models.evidence.settings import EvidenceSettings
+from hf_icd.runtime.models.evidence.settings import MatcherSettings
 from hf_icd.runtime.models.evidence.spans import neighbours_of
 from hf_icd.runtime.models.evidence.storage import Knowledge
 from hf_icd.runtime.models.evidence.targets import targets_of
@@ -119,7 +119,7 @@ class _Teacher:
         self.lexicon = indexer.lexicon(terms)
         self.links = indexer.links(self.lexicon)
         self.counts, self.fold_counts = Counts(), {-1: Counts()}
-        self.processor = EvidenceProcessor(Knowledge(analyser, EvidenceSettings(), self.lexicon, self.memory()))
+        self.processor = EvidenceProcessor(Knowledge(analyser, MatcherSettings(), self.lexicon, self.memory()))
 
     def memory(self, fold: int = -1) -> Memory:
         support = np.zeros(len(self.lexicon.term_labels), dtype=np.int32)

@@ -18,7 +18,7 @@ from hf_icd.data.notes.coded import (
 )
 from hf_icd.data.notes.columns import Columns
 from hf_icd.runtime.core.errors import IcdError, check_choice
-from hf_icd.runtime.core.loading import ModelLike, load_model
+from hf_icd.runtime.core.loading import ModelLike, load_model, with_installed_classes
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel
 from hf_icd.training.fit import fit
 from hf_icd.training.recipe import ModelOptions
@@ -60,7 +60,7 @@ def train(
         >>> train("codiesp", "runs/caml", model="caml", task="procedure")
         >>> train("export.xlsx", "runs/ours", encounter_column="Admission")
     """
-    base = None if base_model is None else load_model(base_model)
+    base = None if base_model is None else with_installed_classes(load_model(base_model))
     model = choose_recipe(model, encoder is not None, base)
     check_choice("recipe", recipe, ("best", "paper"))
     if epochs is not None and epochs < 1:

@@ -118,7 +118,7 @@ def test_the_cache_key_covers_all_that_it_is_built_from(monkeypatch, tmp_path):
     for name in (
         "runtime/terminology/catalog.py",
         "runtime/text/tokens.py",
-        "runtime/text/languages/en/reading.toml",
+        "runtime/text/languages/en/language.toml",
         "runtime/text/languages/en/abbreviations.tsv",
         "runtime/models/evidence/settings.py",
         "data/catalogs/official_xml.py",

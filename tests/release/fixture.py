@@ -144,7 +144,14 @@ _ENGLISH = [
     "The knee that he hurt while working in his big garden during one wet week last spring gives pain.",
     "Kidney " + " ".join(f"note{number}" for number in range(14)) + " calculus " + "item, " * 30 + "chest pain.",
     "Fever pain cough nausea gout asthma knee chest kidney breast diabetes type disease acute chronic right left.",
-    "Gout. " + "They walk to town every morning. " * 640 + "No fever. Asthma in the end.",
+    "No fever? Gout! No cough! Asthma.",
+    "Kough, nausea, astma, feuer, diabeetes, quest pain, phever, oencephalitis and a rhenal stone.",
+    # Each of these steps over the limit of a rule.
+    *(f"No fever {'today ' * count}, nausea or cough." for count in (4, 6, 8)),
+    *(f"No {'very ' * count}fever." for count in (2, 3)),
+    *(f"Denies:\nrash\nFever {'today ' * count}\nGout" for count in (7, 11)),
+    *(f"{'x' * count} denies chest\npain or fever." for count in (20, 45)),
+    "Gout. " + "They walk to town every morning. " * 400 + "Nausea. " + "So it goes on. " * 500 + "No fever. Asthma.",
 ]
 _SPANISH = [
     "Tiene asma, gota y HTA. Plan: revisar asma crónica. El asma mejora, y el asma sigue estable.",

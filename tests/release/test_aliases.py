@@ -11,6 +11,8 @@ import pytest
 
 import hf_icd
 from hf_icd.aliases.table import MOVED
+from hf_icd.data.catalogs import code_lists
+from hf_icd.runtime.core import interface
 from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.training.evidence_fitting import fit_processor
 from tests.release import recording
@@ -29,6 +31,8 @@ from hf_icd.data.notes import load_notes
 assert load_notes is hf_icd.load_notes
 from hf_icd.runtime.heuristics import *
 assert Heuristic is hf_icd.Heuristic
+from hf_icd.data.catalogs import *
+assert builtin_catalog_file().exists() and MAX_BYTES
 """
     subprocess.run([sys.executable, "-c", program], check=True)
 
@@ -56,12 +60,15 @@ def test_an_old_pickle_finds_its_class():
     assert pickle.loads(stored) == hf_icd.Heuristic("lineage")
 
 
-def test_a_patch_through_an_old_path_reaches_the_code_and_is_undone():
-    from hf_icd.runtime.core import interface
-
-    with mock.patch("hf_icd.runtime.interface.MAX_CHARACTERS", 3), pytest.raises(hf_icd.IcdError, match="limit is 3"):
-        interface.check_note("Gout.")
-    assert interface.check_note("Gout.") == "Gout."
+@pytest.mark.parametrize(
+    ("path", "home", "name"),
+    [("runtime.interface", interface, "MAX_CHARACTERS"), ("data.catalogs", code_lists, "MAX_BYTES")],
+)
+def test_a_patch_through_an_old_path_reaches_the_code_and_is_undone(path, home, name):
+    before = getattr(home, name)
+    with mock.patch(f"hf_icd.{path}.{name}", 3):
+        assert getattr(home, name) == 3
+    assert getattr(home, name) == before != 3
 
 
 def old(path):

@@ -16,9 +16,9 @@ from hf_icd.runtime.core.registry import MODEL_CLASSES
 from tests import make_checkpoints
 from tests.bare_python import run_without_package
 from tests.hub_server import Repo
-from tests.release import recording
+from tests.release import fixture, recording
 
-pytestmark = pytest.mark.filterwarnings("ignore:Uploading to")
+pytestmark = pytest.mark.filterwarnings("ignore::hf_icd.IcdWarning")
 
 NOTE = "Tiene neumonía e hipertensión. No presenta fiebre. Consta asma."
 STORED = {
@@ -81,11 +81,16 @@ def test_without_the_package_as_released_and_as_saved_again(hub, tmp_path):
             assert pipeline(model=source)(NOTE, top_k=5) == wanted, source
 
 
-def test_a_model_of_the_releases_own_classes_runs_in_todays_pipeline(hub, tmp_path, monkeypatch):
+def test_a_model_of_the_releases_own_classes_still_codes_blends_and_is_fine_tuned(hub, tmp_path, monkeypatch):
     """A program gets one if it loads the model, with `trust_remote_code`, before it imports `hf_icd`."""
     folder = restore("spanish-1", tmp_path, hub).rename(tmp_path / "released_code")
     monkeypatch.syspath_prepend(tmp_path)
     model = import_module("released_code.modeling_evidence").EvidenceForIcdCoding.from_pretrained(folder)
     assert hf_icd.load_coder(model)(NOTE, top_k=5) == expected("spanish-1")
+    notes = fixture.records("es", 8)
+    blend = hf_icd.ensemble([model, STORED["spanish-1"]], tmp_path / "blend", notes)
+    assert hf_icd.load_coder(blend)(NOTE, top_k=5) == expected("spanish-1")
+    tuned = hf_icd.train(notes, tmp_path / "tuned", base_model=model, epochs=1)
+    assert hf_icd.load_coder(tuned)("Tiene podagra.", top_k=1)[0]["label"] == "M10.9"
     for name in [name for name in sys.modules if name.startswith("released_code")]:
         del sys.modules[name]

@@ -8,13 +8,15 @@ import numpy as np
 import pytest
 
 from hf_icd.runtime.models.evidence import encoding, format_1
+from hf_icd.runtime.terminology.code_system import CodeSystem
 from hf_icd.runtime.text.language import Language
 from hf_icd.runtime.text.packs import LANGUAGES
+from hf_icd.runtime.text.roots import _RESPELLINGS
 from tests.release import recording
 
 EVERY_CHECKPOINT = pytest.mark.parametrize("folder", recording.checkpoints(), ids=lambda folder: folder.name)
 FORMAT_1 = {"en": "english-1", "es": "spanish-1", "fr": "french-1"}
-RULES = json.loads(format_1.RELEASED_RULES.read_bytes())
+RELEASED = json.loads(format_1.RELEASED_SETTINGS.read_bytes())
 # Entries that only indexing reads. What they decided is in a checkpoint's terms and traits.
 FOR_TRAINING = ("filler", "unspecified", "other")
 # For the settings that a small catalogue leaves slack in.
@@ -28,46 +30,49 @@ def test_a_released_model_gives_its_recorded_answers(folder):
 
 
 @EVERY_CHECKPOINT
-def test_no_change_to_todays_languages_reaches_it_or_a_copy_that_is_saved_again(folder, monkeypatch, tmp_path):
+def test_no_change_to_todays_languages_or_systems_reaches_it_or_a_copy_that_is_saved_again(
+    folder, monkeypatch, tmp_path
+):
     monkeypatch.delitem(LANGUAGES, "en")
     monkeypatch.setitem(LANGUAGES, "es", replace(LANGUAGES["es"], cues={}))
     monkeypatch.setitem(LANGUAGES, "fr", Language(stems_folded=True, cues={"negation": frozenset({"pas"})}))
+    monkeypatch.setattr(CodeSystem, "kin_prefix", lambda system, label: label[:1])
     recording.load(folder).save_pretrained(tmp_path)
-    monkeypatch.setattr(format_1, "RELEASED_RULES", tmp_path / "gone.json")
+    monkeypatch.setattr(format_1, "RELEASED_SETTINGS", tmp_path / "gone.json")
     assert not any(recording.changes(folder, tmp_path))
 
 
-def test_the_rules_of_format_1_never_change():
-    assert hashlib.sha256(json.dumps(RULES).encode()).hexdigest().startswith("3eee6f4e48a85bec")
+def test_the_settings_of_format_1_never_change():
+    assert hashlib.sha256(json.dumps(RELEASED).encode()).hexdigest().startswith("fc2944510fcfe688")
 
 
 @pytest.fixture
 def is_noticed(monkeypatch, tmp_path):
-    """Tell whether any of these languages' models answers differently with one of the released rules replaced."""
+    """Tell whether any of these languages' models answers differently with one of the released settings replaced."""
 
     def check(path, value, *languages):
-        rules = entry = json.loads(json.dumps(RULES))
+        settings = entry = json.loads(json.dumps(RELEASED))
         for key in path[:-1]:
             entry = entry[key]
         assert entry[path[-1]] != value
         entry[path[-1]] = value
-        (tmp_path / "rules.json").write_text(json.dumps(rules))
-        monkeypatch.setattr(format_1, "RELEASED_RULES", tmp_path / "rules.json")
+        (tmp_path / "settings.json").write_text(json.dumps(settings))
+        monkeypatch.setattr(format_1, "RELEASED_SETTINGS", tmp_path / "settings.json")
         return any(any(recording.changes(recording.FOLDER / FORMAT_1[code])) for code in languages)
 
     return check
 
 
 @pytest.mark.parametrize(
-    ("code", "kind"), [(code, kind) for code, pack in RULES["languages"].items() for kind in pack["cues"]]
+    ("code", "kind"), [(code, kind) for code, pack in RELEASED["languages"].items() for kind in pack["cues"]]
 )
 def test_emptying_any_list_of_cues_is_noticed(is_noticed, code, kind):
     assert is_noticed(["languages", code, "cues", kind], "", code)
 
 
-@pytest.mark.parametrize("name", [name for name in RULES["languages"]["en"] if name not in FOR_TRAINING])
+@pytest.mark.parametrize("name", [name for name in RELEASED["languages"]["en"] if name not in FOR_TRAINING])
 def test_losing_any_other_part_of_a_language_is_noticed(is_noticed, name):
-    for code, pack in RULES["languages"].items():
+    for code, pack in RELEASED["languages"].items():
         # No root's meaning has a stop word, so the stop words of names show only when one is added.
         value = (
             "pain dolor"
@@ -80,17 +85,41 @@ def test_losing_any_other_part_of_a_language_is_noticed(is_noticed, name):
 
 
 def test_losing_a_language_or_a_stemmer_is_noticed(is_noticed):
-    assert is_noticed(["languages"], {"es": RULES["languages"]["es"]}, "en")
-    assert is_noticed(["languages"], {"en": RULES["languages"]["en"]}, "es")
+    assert is_noticed(["languages"], {"es": RELEASED["languages"]["es"]}, "en")
+    assert is_noticed(["languages"], {"en": RELEASED["languages"]["en"]}, "es")
     assert is_noticed(["stemmers"], "", "fr")
 
 
-@pytest.mark.parametrize("name", RULES["settings"])
+@pytest.mark.parametrize("name", RELEASED["matcher"])
 def test_changing_any_setting_is_noticed(is_noticed, name):
     """Most counts are cut to a third, so the window goes from 24 to 8, and most other numbers are halved."""
-    value = RULES["settings"][name]
+    value = RELEASED["matcher"][name]
     changed = OTHER_VALUES.get(name)
-    assert is_noticed(["settings", name], changed or (value // 3 if isinstance(value, int) else value / 2), "en", "es")
+    assert is_noticed(["matcher", name], changed or (value // 3 if isinstance(value, int) else value / 2), "en", "es")
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *(("text.negation.ITEM_LENGTH", value) for value in (4, 9)),
+        *(("text.cues._ITEM_WORDS", value) for value in (2, 5)),
+        *(("text.negation._BARE_LIST", value) for value in (2, 4)),
+        *(("text.status._LINE_TOKENS", value) for value in (6, 20)),
+        *(("text.tokens._FULL_LINE", value) for value in (25, 70)),
+        *(("text.roots._RESPELLINGS", _RESPELLINGS | {spelling: spelling}) for spelling in _RESPELLINGS),
+        ("text.tokens._FULL_STOPS", frozenset(".")),
+        ("text.tokens._LONGEST_UNSTEMMED", 4),
+        ("text.tokens.PASSAGE_CHARACTERS", 10_000),
+        ("text.passage._ROMAN", {}),
+        ("models.evidence.objections._GRADE_REACH", 1),
+        ("models.evidence.candidates._STRONG", 0.8),
+        ("models.evidence.spans._WIDEST_GAP", 1),
+    ],
+)
+def test_changing_a_constant_of_the_code_is_noticed(monkeypatch, name, value):
+    """No checkpoint carries these. To change one, add an analyser version or a feature."""
+    monkeypatch.setattr(f"hf_icd.runtime.{name}", value)
+    assert any(any(recording.changes(recording.FOLDER / FORMAT_1[code])) for code in ("en", "es"))
 
 
 def test_losing_any_feature_is_noticed():

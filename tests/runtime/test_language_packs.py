@@ -10,7 +10,7 @@ import pytest
 
 import hf_icd
 from hf_icd.builtin.indexing import Indexer
-from hf_icd.runtime.models.evidence.storage import RULES_FILE
+from hf_icd.runtime.models.evidence.storage import SETTINGS_FILE
 from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.runtime.text import packs
 from hf_icd.runtime.text.analyser import Analyser
@@ -42,7 +42,7 @@ def objections(processor, text):
 
 
 def test_a_pack_of_one_cue_and_one_name_works(add_pack):
-    add_pack("fr", {"reading.toml": '[cues]\nnegation = "sans pas_de"', "names_icd10cm.tsv": "I10\tHTA\n\n"})
+    add_pack("fr", {"language.toml": '[cues]\nnegation = "sans pas_de"', "names_icd10cm.tsv": "I10\tHTA\n\n"})
     processor = Indexer(CATALOG, ["icd10cm"], "fr").processor()
     assert objections(processor, "Pas de fièvre. Toux, HTA.") == {"R50.9": 1, "R05.9": 0, "I10": 0}
 
@@ -71,11 +71,21 @@ def test_any_kind_of_cue_works_alone_or_missing(kind):
         ('stop = ["le"]', "'stop' of a language pack must be of type str"),
         ('[cues]\nnegation = ["pas"]', "as one string"),
         ("stop = le", "line 1"),
+        ('[cues]\nexclusion = "écartée"', "'écartée' can never match"),
+        ('[cues]\nnegation = "pas_d\'"', "can never match"),
+        ('filler = ""', "'filler' matches any text"),
+        ('other = "(autre"', "'other' is not a regular expression"),
     ],
 )
 def test_a_mistake_in_a_pack_is_named(add_pack, content, cause):
-    with pytest.raises(hf_icd.IcdError, match=f"reading.toml: .*{cause}"):
-        add_pack("fr", {"reading.toml": content})
+    with pytest.raises(hf_icd.IcdError, match=f"language.toml: .*{cause}"):
+        add_pack("fr", {"language.toml": content})
+
+
+def test_a_list_without_its_tab_is_named(add_pack):
+    add_pack("fr", {"abbreviations.tsv": "# Written for this test.\nhta hypertension"})
+    with pytest.raises(hf_icd.IcdError, match=r"abbreviations\.tsv, line 2"):
+        Indexer(CATALOG, ["icd10cm"], "fr").processor()
 
 
 @pytest.mark.parametrize("code", [*packs.LANGUAGES, "fr", None])
@@ -94,7 +104,7 @@ def test_fine_tuning_takes_todays_cues_and_keeps_the_bases_stems(add_pack):
     text = "Des épistaxis répétées."
     mention = {"code": "R50.9", "spans": [{"start": 14, "end": 22}]}
     base = fit_processor([{"text": text, "codes": ["R50.9"], "evidence": [mention]}], CATALOG, ["icd10cm"], "fr")
-    add_pack("fr", {"reading.toml": 'stemmer = "porter"\n[cues]\nnegation = "sans"'})
+    add_pack("fr", {"language.toml": 'stemmer = "porter"\n[cues]\nnegation = "sans"'})
     tuned = fit_processor([], CATALOG, ["icd10cm"], "fr", base)
     assert tuned.analyser.tokeniser.stems(text) == base.analyser.tokeniser.stems(text)
     assert Analyser(packs.language_of("fr")).tokeniser.stems(text) != base.analyser.tokeniser.stems(text)
@@ -103,36 +113,42 @@ def test_fine_tuning_takes_todays_cues_and_keeps_the_bases_stems(add_pack):
 
 @pytest.fixture
 def edited(tmp_path):
-    """Load a copy of a model after a change to its stored rules."""
+    """Load a copy of a model after a change to its stored settings."""
 
     def load(edit):
         recording.load(recording.FOLDER / "spanish-1").save_pretrained(tmp_path)
-        rules = json.loads((tmp_path / RULES_FILE).read_bytes())
-        edit(rules)
-        (tmp_path / RULES_FILE).write_text(json.dumps(rules))
+        stored = json.loads((tmp_path / SETTINGS_FILE).read_bytes())
+        edit(stored)
+        (tmp_path / SETTINGS_FILE).write_text(json.dumps(stored))
         return hf_icd.load_coder(tmp_path)
 
     return load
 
 
 def test_a_checkpoint_reads_by_its_own_language_and_settings(edited):
-    (denied,) = edited(lambda rules: None)("Niega asma", top_k=1)
-    (plain,) = edited(lambda rules: rules["language"].update(cues={}))("Niega asma", top_k=1)
+    (denied,) = edited(lambda stored: None)("Niega asma", top_k=1)
+    (plain,) = edited(lambda stored: stored["language"].update(cues={}))("Niega asma", top_k=1)
     assert denied["score"] <= 0.1 < plain["score"]
-    assert edited(lambda rules: rules["settings"].update(least_quality=9))("Tiene asma", top_k=1) == []
+    assert edited(lambda stored: stored["matcher"].update(least_quality=9))("Tiene asma", top_k=1) == []
 
 
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
-        (lambda rules: rules.update(analyser_version=99), "analyser version 99.*upgrade hf_icd"),
-        (lambda rules: rules["settings"].update(depth=1), "setting 'depth'.*upgrade hf_icd"),
-        (lambda rules: rules["settings"].pop("borrowers"), "'borrowers' is missing"),
-        (lambda rules: rules["settings"].update(borrowers=1.5), "'borrowers' is missing or wrong"),
-        (lambda rules: rules["language"].update(stemmer="klingon"), "no stemmer for 'klingon'"),
-        (lambda rules: rules.pop("language"), "damaged"),
+        (lambda stored: stored.update(analyser_version=99), "analyser version 99.*upgrade hf_icd"),
+        (lambda stored: stored["matcher"].update(depth=1), "setting 'depth'.*upgrade hf_icd"),
+        (lambda stored: stored["matcher"].pop("borrowers"), "'borrowers' is missing"),
+        (lambda stored: stored["matcher"].update(borrowers=1.5), "'borrowers' is missing or wrong"),
+        (lambda stored: stored["language"].update(stemmer="klingon"), "no stemmer for 'klingon'"),
+        (lambda stored: stored.pop("language"), "damaged"),
     ],
 )
-def test_rules_that_cannot_be_followed_are_refused(edited, edit, cause):
+def test_settings_that_cannot_be_followed_are_refused(edited, edit, cause):
     with pytest.raises(hf_icd.IcdError, match=cause):
         edited(edit)
+
+
+def test_another_language_at_load_is_not_silently_ignored(tmp_path):
+    recording.load(recording.FOLDER / "spanish-1").save_pretrained(tmp_path)
+    with pytest.warns(hf_icd.IcdWarning, match=r"trained in \(es\)"):
+        recording.load(tmp_path, {"language": "de"})

@@ -10,13 +10,13 @@ import torch
 from hf_icd.builtin.indexing import Indexer
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.interface import Objection
-from hf_icd.runtime.models.evidence.arrays import best_of_each, expand, pack, unpack
+from hf_icd.runtime.models.evidence.arrays import best_of_each, expand, pair, unpair
 from hf_icd.runtime.models.evidence.encoding import featurise
 from hf_icd.runtime.models.evidence.features import features_of
 from hf_icd.runtime.models.evidence.objections import objections_to
 from hf_icd.runtime.models.evidence.ranker import group_max, group_sum
 from hf_icd.runtime.terminology.catalog import Catalog
-from hf_icd.runtime.terminology.code_system import PROCEDURE, CodeSystem
+from hf_icd.runtime.terminology.code_system import DIAGNOSIS, CodeSystem
 from hf_icd.runtime.terminology.systems import SYSTEMS
 from tests.release import fixture, recording
 
@@ -44,7 +44,7 @@ def test_array_steps_equal_their_loops(size):
     assert list(zip(*expand(groups, ends), strict=True)) == listed
 
     firsts, positions = groups.astype(np.int32) * 100_000, generator.integers(20_000, size=size)
-    assert list(zip(*unpack(np.sort(pack(firsts, positions))), strict=True)) == sorted(
+    assert list(zip(*unpair(np.sort(pair(firsts, positions))), strict=True)) == sorted(
         zip(firsts, positions, strict=True)
     )
 
@@ -132,17 +132,17 @@ def test_features_come_in_the_models_order_and_an_unknown_one_is_refused(process
         featurise(matched, ["is_tuesday"])
 
 
-class DottedProcedures(CodeSystem):
-    name, task, has_tree, labels = "dotted", PROCEDURE, True, re.compile(r"\d\d\.\d+")
+class Morphology(CodeSystem):
+    name, task, has_tree, labels = "icdo", DIAGNOSIS, True, re.compile(r"\d{4}/\d")
 
 
 def test_a_third_system_is_one_object_and_competes_apart(monkeypatch):
-    monkeypatch.setitem(SYSTEMS, "dotted", DottedProcedures())
+    monkeypatch.setitem(SYSTEMS, "icdo", Morphology())
     rivals = {f"Q9{digit}": "Zorbex" for digit in range(10)}
-    catalog = Catalog({"icd10cm": rivals, "icd10pcs": {"0ZZ0": "Zorbex"}, "dotted": {"81.54": "Zorbex"}})
-    processor = Indexer(catalog, ["icd10cm", "icd10pcs", "dotted"], None).processor()
+    catalog = Catalog({"icd10cm": rivals, "icd10pcs": {"0ZZ0": "Zorbex"}, "icdo": {"8140/3": "Zorbex"}})
+    processor = Indexer(catalog, ["icd10cm", "icd10pcs", "icdo"], None).processor()
     (passage,) = processor.encode("Zorbex.").passages
     lexicon = processor.lexicon
     systems = [lexicon.systems[system] for system in lexicon.label_systems[passage.labels]]
-    assert systems == ["icd10cm"] * 8 + ["icd10pcs", "dotted"]
+    assert systems == ["icd10cm"] * 8 + ["icd10pcs", "icdo"]
     assert passage.places[:, 0].tolist() == passage.groups[:, -1].tolist() == [0] * 8 + [1, 2]

@@ -91,3 +91,5 @@ def test_a_rule_acts_alike_in_the_pipeline_bulk_coding_evaluation_and_the_traine
     assert outcomes() == [2] * 4
     model.guidelines = [drop_fever_beside_pneumonia]
     assert outcomes() == [1] * 4
+    with pytest.raises(hf_icd.IcdError, match="can't hold the rules"):
+        model.save_pretrained(tmp_path / "model")

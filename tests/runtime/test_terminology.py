@@ -41,7 +41,14 @@ def test_chapters(label, chapter):
 
 @pytest.mark.parametrize(
     ("label", "system"),
-    [("B02", "icd10cm"), ("B02.0", "icd10cm"), ("B020", "icd10pcs"), ("027", "icd10pcs"), ("250.00", "icd10cm")],
+    [
+        ("B02", "icd10cm"),
+        ("B02.0", "icd10cm"),
+        ("B020", "icd10pcs"),
+        ("027", "icd10pcs"),
+        ("250.00", "icd10cm"),
+        ("LABEL_0", "icd10pcs"),
+    ],
 )
 def test_each_system_knows_its_own_labels(label, system):
     assert system_of(label, ["icd10cm", "icd10pcs"]) is system_of(label, ["icd10pcs", "icd10cm"]) is SYSTEMS[system]

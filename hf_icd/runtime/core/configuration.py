@@ -13,6 +13,13 @@ TASK = "icd-coding"
 FILES_KEY = "model_files"  # In a saved config only.
 
 
+def check_format(version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise IcdError(
+            f"This model has format version {version} and this hf_icd reads up to {FORMAT_VERSION}: upgrade hf_icd."
+        )
+
+
 class _CustomPipelines(dict):
     """Lets an installed pipeline win over the checkpoint's copy, as installed model classes do.
 
@@ -42,11 +49,7 @@ class IcdConfig(PreTrainedConfig):
     threshold: float = 0.5
 
     def __post_init__(self, **kwargs: Any) -> None:
-        if self.format_version > FORMAT_VERSION:
-            raise IcdError(
-                f"This model has format version {self.format_version} and this hf_icd reads up to {FORMAT_VERSION}: "
-                "upgrade hf_icd."
-            )
+        check_format(self.format_version)
         self.code_systems = list(self.code_systems)
         for system in self.code_systems:
             check_choice("code system", system, SYSTEMS)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +53,17 @@ def load_model(model: ModelLike, **hub_arguments: Any) -> IcdPreTrainedModel:
     except (OSError, EOFError, ValueError, SafetensorError) as error:
         cause = str(error).partition("\n")[0]
         raise IcdError(f"The model {name} is incomplete or damaged ({cause}): copy or train it again.") from error
+
+
+def with_installed_classes(model: Any) -> IcdPreTrainedModel:
+    """Give a model whose insides this package knows. One that runs a checkpoint's own code is copied through a save."""
+    if isinstance(model, IcdPreTrainedModel) or not hasattr(model, "score_notes"):
+        return model
+    with tempfile.TemporaryDirectory(prefix="hf-icd-", ignore_cleanup_errors=True) as folder:
+        model.save_pretrained(folder)
+        copy = load_model(folder).to(model.device)
+    copy.hub_id, copy.config.name_or_path = model.hub_id, model.config.name_or_path
+    return copy
 
 
 def load_pipeline(model: ModelLike, **arguments: Any) -> IcdCodingPipeline:

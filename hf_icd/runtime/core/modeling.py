@@ -121,6 +121,8 @@ class IcdPreTrainedModel(PreTrainedModel):
             return self._upload(Path(name), self.card, repo_id, **kwargs)
 
     def _write(self, folder: Path, **kwargs: Any) -> None:
+        if self.guidelines:
+            raise IcdError("A checkpoint can't hold the rules in model.guidelines: set them after loading instead.")
         self.config.mark_as_current()
         # Remote classes that are named by different files come from separate copies of the code, and are unrelated.
         module = write_code(self, folder)

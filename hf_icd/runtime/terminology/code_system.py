@@ -16,7 +16,7 @@ class Chapter(NamedTuple):
 
 
 class Relatives(NamedTuple):
-    """Names for the ever wider sets of codes that a code belongs to. Checkpoints store their hashes."""
+    """Names for the ever wider sets of codes that a code belongs to."""
 
     subcategory: str
     category: str

@@ -41,7 +41,7 @@ class Icd10Cm(CodeSystem):
     title = "ICD-10-CM"
     task = DIAGNOSIS
     fhir_uri = "http://hl7.org/fhir/sid/icd-10-cm"
-    labels = re.compile(r"[A-Za-z][^.]{0,2}(?:\..*)?")
+    labels = re.compile(r"[A-Z][0-9A-Z]{0,2}(?:\.[0-9A-Z+]+)?", re.IGNORECASE)
     has_tree = True
     encounter_at = len("S72.001")
 

@@ -34,7 +34,7 @@ class Icd10Pcs(CodeSystem):
     title = "ICD-10-PCS"
     task = PROCEDURE
     fhir_uri = "http://www.cms.gov/Medicare/Coding/ICD10"
-    labels = re.compile(r"[^.]*")
+    labels = re.compile(r"[0-9A-Z]{1,7}", re.IGNORECASE)
     has_dots = False
     has_tree = True
 

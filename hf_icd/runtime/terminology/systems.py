@@ -1,6 +1,7 @@
 """The code systems by name. A new one is a `CodeSystem` and one entry here."""
 
 from collections.abc import Collection
+from itertools import chain
 
 from hf_icd.runtime.terminology.code_system import DIAGNOSIS, PROCEDURE, CodeSystem
 from hf_icd.runtime.terminology.icd10cm import Icd10Cm
@@ -16,12 +17,14 @@ TASK_SYSTEMS = {DIAGNOSIS: (ICD10CM,), PROCEDURE: (ICD10PCS,), "all": (ICD10CM, 
 def system_of(label: str, names: Collection[str]) -> CodeSystem:
     """Give the first of a model's systems, in the order of `SYSTEMS`, whose labels look like this one.
 
-    A label that fits none, as one from a hand-made config may, goes to the first.
+    A hand-made config may have a label that is no code at all. It goes to the first system that would spell it so.
     """
     in_play = [system for name, system in SYSTEMS.items() if name in names]
     if len(in_play) == 1:
         return in_play[0]
-    return next((system for system in in_play if system.labels.fullmatch(label)), in_play[0])
+    fitting = (system for system in in_play if system.labels.fullmatch(label))
+    spelling = (system for system in in_play if system.spell(label) == label.upper())
+    return next(chain(fitting, spelling), in_play[0])
 
 
 def has_free_labels(names: Collection[str]) -> bool:

@@ -49,7 +49,10 @@ _NEVER = "(?!)"
 class Language:
     """Every field may be left out. With none, matching is language-neutral.
 
+    A checkpoint lacks the fields that were added after it, so a field's default must always mean "no such rule".
+
     Attributes:
+        code: its ISO 639 code. A pack has this from the name of its folder.
         stemmer: the name or language code of a Snowball stemmer.
         stems_folded: stem words without their accents, which notes often leave out, and leave short words whole.
         numerals: word → digit.
@@ -59,11 +62,12 @@ class Language:
         cues: kind → phrases.
         has_bare_lists: whether "no fever, chills, nausea" denies all three. Spanish would say "ni".
         graded: words whose number tells codes apart: "type 1".
-        roots, endings: Greek and Latin word parts → their plain words, so that "gonalgia" can match "pain in knee".
+        roots, suffixes: Greek and Latin word parts → their plain words, so that "gonalgia" can match "pain in knee".
         filler: a verbose pattern for the parts of a description that a note would not say.
         unspecified, other: patterns that mark the two kinds of residual code.
     """
 
+    code: str = ""
     stemmer: str = ""
     stems_folded: bool = False
     numerals: dict[str, str] = field(default_factory=dict)
@@ -74,7 +78,7 @@ class Language:
     has_bare_lists: bool = False
     graded: frozenset[str] = frozenset()
     roots: dict[str, str] = field(default_factory=dict)
-    endings: dict[str, str] = field(default_factory=dict)
+    suffixes: dict[str, str] = field(default_factory=dict)
     filler: str = _NEVER
     unspecified: str = _NEVER
     other: str = _NEVER

@@ -1,25 +1,44 @@
 """Today's language packs: one folder of `languages/` each, named by its ISO 639 code. Any of its files may be missing.
 
-Only the making of a model reads them. A saved model has its own copy of `reading.toml`, and the lists in its terms.
+Only the making of a model reads them. A saved model has its own copy of `language.toml`, and the lists in its terms.
 """
 
+import re
 import tomllib
 from dataclasses import replace
 from pathlib import Path
 
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.text.language import Language
-from hf_icd.runtime.text.tokens import has_stemmer
+from hf_icd.runtime.text.tokens import has_stemmer, is_folded_token
 
 FOLDER = Path(__file__).with_name("languages")
 
 
 def read_pack(folder: Path) -> Language:
-    file = folder / "reading.toml"
+    file = folder / "language.toml"
     try:
-        return Language.from_dict(tomllib.loads(file.read_text(encoding="utf-8-sig"))) if file.exists() else Language()
+        language = Language.from_dict(tomllib.loads(file.read_text(encoding="utf-8-sig")) if file.exists() else {})
+        _check(language)
     except ValueError as error:
         raise IcdError(f"{file}: {error}") from None
+    return language
+
+
+def _check(language: Language) -> None:
+    """Refuse what would silently match nothing, or everything."""
+    lists = [language.stop, language.name_stop, language.bridges, language.graded, *language.cues.values()]
+    for word in sorted({word for entries in lists for entry in entries for word in entry.split("_")}):
+        if not is_folded_token(word):
+            raise IcdError(
+                f"{word!r} can never match: use lower case and no accents, and join a phrase's words with _."
+            )
+    for name in ("filler", "unspecified", "other"):
+        try:
+            if re.search(getattr(language, name), "", re.VERBOSE if name == "filler" else 0):
+                raise IcdError(f"The pattern {name!r} matches any text: leave it out, or correct it.")
+        except re.error as error:
+            raise IcdError(f"The pattern {name!r} is not a regular expression ({error}): correct it.") from None
 
 
 LANGUAGES = {folder.name: read_pack(folder) for folder in sorted(FOLDER.glob("*/"))}
@@ -33,6 +52,7 @@ def language_of(code: str | None) -> Language:
     pack, english = (LANGUAGES.get(name, Language()) for name in (code or "", "en"))
     return replace(
         pack,
+        code=code or "",
         stemmer=pack.stemmer or (code if code and has_stemmer(code) else ""),
         name_stop=pack.name_stop | english.stop,
         filler="|".join(dict.fromkeys([pack.filler, english.filler])),
@@ -43,5 +63,11 @@ def word_list(code: str | None, name: str) -> dict[str, str]:
     """Give the two columns of a pack's list, or nothing if it has none of that name."""
     if code not in LANGUAGES or not (file := FOLDER / code / f"{name}.tsv").exists():
         return {}
-    lines = (line.partition("\t") for line in file.read_text(encoding="utf-8-sig").splitlines())
-    return {key: value for key, _, value in lines if key and not key.startswith("#")}
+    entries = {}
+    for number, line in enumerate(file.read_text(encoding="utf-8-sig").splitlines(), 1):
+        if line.strip() and not line.startswith("#"):
+            key, _, value = map(str.strip, line.partition("\t"))
+            if not (key and value):
+                raise IcdError(f"{file}, line {number}, needs two columns with a tab between them.")
+            entries[key] = value
+    return entries

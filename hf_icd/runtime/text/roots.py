@@ -20,16 +20,16 @@ class Roots:
     """A language's word parts. A root opens a word, or follows a joining "o" or a prefix."""
 
     def __init__(self, language: Language) -> None:
-        self._roots, self._endings = _by_part(language.roots), _by_part(language.endings)
+        self._roots, self._suffixes = _by_part(language.roots), _by_part(language.suffixes)
         self._root = re.compile(rf"(?:^|(?<=...o)|(?<=intra)|(?<=peri)|(?<=para))({_any_of(self._roots)})")
-        self._ending = re.compile(rf"({_any_of(self._endings)})[a-z]{{0,4}}$")
+        self._suffix = re.compile(rf"({_any_of(self._suffixes)})[a-z]{{0,4}}$")
 
     def plain_words(self, word: str) -> str:
         """Say a folded word's parts plainly: "gastralgia" gives "stomach pain"."""
         spelled = respell(word)
         found = [self._roots[root] for root in self._root.findall(spelled)]
-        ending = self._ending.search(spelled)
-        return " ".join([*found, self._endings[ending[1]]] if ending else found)
+        suffix = self._suffix.search(spelled)
+        return " ".join([*found, self._suffixes[suffix[1]]] if suffix else found)
 
 
 def _by_part(meanings: Mapping[str, str]) -> dict[str, str]:

@@ -41,6 +41,10 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold())))
 
 
+def is_folded_token(text: str) -> bool:
+    return text == fold(text) and bool(_TOKENS.fullmatch(text))
+
+
 def has_stemmer(name: str) -> bool:
     try:
         Stemmer.Stemmer(name, 0)

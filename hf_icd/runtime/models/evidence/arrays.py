@@ -6,12 +6,12 @@ _SECOND_BITS = 20  # A passage has far fewer words than this holds.
 _SECOND_MASK = (1 << _SECOND_BITS) - 1
 
 
-def pack(first: np.ndarray, position: np.ndarray) -> np.ndarray:
+def pair(first: np.ndarray, position: np.ndarray) -> np.ndarray:
     """Join each index with a position in a passage, as one number that sorts and compares as the pair would."""
     return first.astype(np.int64, copy=False) << _SECOND_BITS | position
 
 
-def unpack(pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def unpair(pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return pairs >> _SECOND_BITS, pairs & _SECOND_MASK
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from hf_icd.runtime.models.evidence.lexicon import Lexicon
 from hf_icd.runtime.models.evidence.memory import Memory
-from hf_icd.runtime.models.evidence.settings import EvidenceSettings
+from hf_icd.runtime.models.evidence.settings import MatcherSettings
 from hf_icd.runtime.models.evidence.word_matches import MISSING, WordMatches
 from hf_icd.runtime.text.passage import Passage
 
@@ -51,7 +51,7 @@ class MatchedPassage:
         candidates: Candidates,
         lexicon: Lexicon,
         memory: Memory,
-        settings: EvidenceSettings,
+        settings: MatcherSettings,
     ) -> None:
         self.passage, self.words, self.candidates = passage, words, candidates
         self.lexicon, self.memory, self.settings = lexicon, memory, settings
@@ -75,7 +75,7 @@ class MatchedPassage:
         self.is_strong, self.is_exact = self.coverage > _STRONG, self.coverage > _EXACT
         self.is_borrowed = candidates.labels != lexicon.term_labels[candidates.terms]
         self.is_procedure = lexicon.is_procedure[candidates.labels]
-        self.lineage = lexicon.lineage.of(candidates.labels)
+        self.lineage = lexicon.lineage(candidates.labels)
 
     def __len__(self) -> int:
         return len(self.candidates)

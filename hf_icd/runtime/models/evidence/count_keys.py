@@ -55,7 +55,7 @@ class Aspects:
 
         # The code.
         self.code, self.subcategory, self.category, self.branch = matched.lineage
-        self.ending = lexicon.endings[found.labels]
+        self.ending = lexicon.kinship.ending[found.labels]
         self.is_procedure = matched.is_procedure
 
         # The words. A sum of hashes names a set of words in any order.

@@ -10,27 +10,42 @@ from typing import Any
 import numpy as np
 
 from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.models.evidence.kinship import Kinship
 
-RELEASED_RULES = Path(__file__).with_name("format_1.json")
+RELEASED_SETTINGS = Path(__file__).with_name("format_1.json")
 _TRAIT_COLUMNS = ("procedure", "final", "unspecified", "other", "family_history", "padded", "length", "side")
 
 
 def upgrade_format_1(
     config: Any, words: dict[str, Any], arrays: dict[str, np.ndarray]
 ) -> tuple[dict[str, Any], dict[str, Any], dict[str, np.ndarray]]:
-    """Give the rules, words and arrays of format 2."""
+    """Give the settings, words and arrays of format 2."""
     traits = dict(zip(_TRAIT_COLUMNS, np.ascontiguousarray(arrays["traits"].T), strict=True))
     # A label was a procedure, or else of the model's one other system.
     systems = ["other" if "other" in config.code_systems else "icd10cm", "icd10pcs"]
     renamed = {"label_systems": traits.pop("procedure"), "term_origins": arrays["term_sources"]}
     renamed |= {f"trait_{name}": column for name, column in traits.items()}
-    return _rules(config.language), words | {"systems": systems}, arrays | renamed
+    renamed |= {
+        f"kinship_{name}": rows for name, rows in vars(_kinship(words["labels"], renamed["label_systems"])).items()
+    }
+    return _settings(config.language), words | {"systems": systems}, arrays | renamed
 
 
-def _rules(code: str | None) -> dict[str, Any]:
-    if not RELEASED_RULES.exists():  # Remote code has only its modules.
+def _kinship(labels: list[str], is_procedure: np.ndarray) -> Kinship:
+    """Relate the codes as format 1 did at every load, whatever the code systems say today."""
+    codes = list(zip(labels, is_procedure.tolist(), strict=True))
+    return Kinship.of(
+        labels,
+        [(f"{x[:4]}+", f"{x[:3]}+", f"{x[:2]}+") if flag else (x[:5], x[:3], x[:1]) for x, flag in codes],
+        [x[0] + x[4:] if flag else x[3:] for x, flag in codes],
+        [x[:4] if flag else x[:5] for x, flag in codes],
+    )
+
+
+def _settings(code: str | None) -> dict[str, Any]:
+    if not RELEASED_SETTINGS.exists():  # Remote code has only its modules.
         raise IcdError("This model is of checkpoint format 1: load it with its own code, or install hf_icd.")
-    released = json.loads(RELEASED_RULES.read_bytes())
+    released = json.loads(RELEASED_SETTINGS.read_bytes())
     bare = released["other_languages"] | {"stemmer": code if code in released["stemmers"].split() else ""}
-    language = released["languages"].get(code, bare)
-    return {"analyser_version": released["analyser_version"], "settings": released["settings"], "language": language}
+    language = released["languages"].get(code, bare) | {"code": code or ""}
+    return {"analyser_version": released["analyser_version"], "matcher": released["matcher"], "language": language}

@@ -1,15 +1,13 @@
 """The lexicon: all terms and codes as arrays, so that a note is matched without a loop over either."""
 
-from bisect import bisect_left
 from dataclasses import dataclass
 from enum import IntFlag
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from hf_icd.runtime.terminology.code_system import CodeSystem
+from hf_icd.runtime.models.evidence.kinship import Kinship, Lineage
 from hf_icd.runtime.terminology.systems import SYSTEMS
 from hf_icd.runtime.text.passage import hash_words
 
@@ -29,18 +27,6 @@ class Origin(IntFlag):
     COMMON = 32  # From the list of common conditions.
 
 
-class Lineage(NamedTuple):
-    """[labels] hashes of each code and of its `Relatives`."""
-
-    code: np.ndarray
-    subcategory: np.ndarray
-    category: np.ndarray
-    branch: np.ndarray
-
-    def of(self, labels: np.ndarray) -> "Lineage":
-        return Lineage(*(level[labels] for level in self))
-
-
 @dataclass(kw_only=True)
 class Lexicon:
     """Terms and the codes that they name. Word 0 is the padding, and weighs nothing; term 0 is empty.
@@ -55,6 +41,7 @@ class Lexicon:
         label_systems: [labels] indices into `systems`.
         descriptions: [labels] the term that is each code's description.
         traits: each of `CODE_TRAITS` → [labels].
+        kinship: how the labels are related.
     """
 
     words: list[str]
@@ -67,6 +54,7 @@ class Lexicon:
     label_systems: np.ndarray
     descriptions: np.ndarray
     traits: dict[str, np.ndarray]
+    kinship: Kinship
 
     @cached_property
     def word_ids(self) -> dict[str, int]:
@@ -81,20 +69,13 @@ class Lexicon:
         return hash_words(self.words)
 
     @cached_property
+    def label_hashes(self) -> np.ndarray:
+        return hash_words(self.labels)
+
+    @cached_property
     def is_procedure(self) -> np.ndarray:
         """[labels]"""
         return np.array([SYSTEMS[name].is_procedure for name in self.systems])[self.label_systems]
-
-    @cached_property
-    def lineage(self) -> Lineage:
-        relatives = [system.relatives(label) for label, system in self._with_systems()]
-        levels = zip(*relatives, strict=True)
-        return Lineage(hash_words(self.labels), *(hash_words(list(level)) for level in levels))
-
-    @cached_property
-    def endings(self) -> np.ndarray:
-        """[labels] hashes of each code's `CodeSystem.ending`."""
-        return hash_words([system.ending(label) for label, system in self._with_systems()])
 
     @cached_property
     def is_common(self) -> np.ndarray:
@@ -102,12 +83,11 @@ class Lexicon:
         labels = self.term_labels[self.term_origins & Origin.COMMON.value > 0]
         return np.bincount(labels, minlength=len(self.labels)) > 0
 
-    @cached_property
-    def kin(self) -> np.ndarray:
-        """[labels, 2] the range of labels that start with each one's `CodeSystem.kin_prefix`."""
-        heads = [system.kin_prefix(label) for label, system in self._with_systems()]
-        ranges = {head: (bisect_left(self.labels, head), bisect_left(self.labels, head + "~")) for head in set(heads)}
-        return np.array([ranges[head] for head in heads], dtype=np.int64).reshape(-1, 2)
+    def lineage(self, labels: np.ndarray) -> Lineage:
+        kinship = self.kinship
+        return Lineage(
+            *(level[labels] for level in (self.label_hashes, kinship.subcategory, kinship.category, kinship.branch))
+        )
 
     def description_words(self, labels: np.ndarray) -> np.ndarray:
         """Give the [labels, TERM_WORDS] words of some codes' descriptions."""
@@ -124,7 +104,3 @@ class Lexicon:
         return sparse.csr_matrix(
             (np.ones(bounds[-1], dtype=np.float32), words[words > 0], bounds), shape=(len(words), len(self.words))
         )
-
-    def _with_systems(self) -> list[tuple[str, CodeSystem]]:
-        systems = [SYSTEMS[name] for name in self.systems]
-        return [(label, systems[index]) for label, index in zip(self.labels, self.label_systems.tolist(), strict=True)]

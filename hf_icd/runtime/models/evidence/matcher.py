@@ -6,11 +6,11 @@ import numpy as np
 from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
-from hf_icd.runtime.models.evidence.arrays import best_of_each, expand, pack, unpack
+from hf_icd.runtime.models.evidence.arrays import best_of_each, expand, pair, unpair
 from hf_icd.runtime.models.evidence.candidates import Candidates, MatchedPassage
 from hf_icd.runtime.models.evidence.lexicon import Lexicon, Origin
 from hf_icd.runtime.models.evidence.memory import Memory
-from hf_icd.runtime.models.evidence.settings import EvidenceSettings
+from hf_icd.runtime.models.evidence.settings import MatcherSettings
 from hf_icd.runtime.models.evidence.spelling import Speller
 from hf_icd.runtime.models.evidence.word_matches import MISSING, WordMatches
 from hf_icd.runtime.text.passage import Passage
@@ -19,7 +19,7 @@ from hf_icd.runtime.text.passage import Passage
 class Matcher:
     """Matches passages against the catalogue's terms and those that `memory` supports."""
 
-    def __init__(self, lexicon: Lexicon, memory: Memory, speller: Speller, settings: EvidenceSettings) -> None:
+    def __init__(self, lexicon: Lexicon, memory: Memory, speller: Speller, settings: MatcherSettings) -> None:
         self.lexicon, self.memory, self.speller, self.settings = lexicon, memory, speller, settings
         self._is_known = (memory.frequency > 0) | lexicon.is_common  # [labels]
         origins, is_learned = lexicon.term_origins, memory.support > 0  # [terms], like the next three.
@@ -53,7 +53,7 @@ class Matcher:
         gains = self.lexicon.weights[term_words] * _look_up(present, windows, term_words) ** 2
         weightiest = term_words[np.arange(len(terms)), gains.argmax(axis=1)]
         owners, anchors = words.occurrences(weightiest, starts[windows], ends[windows])
-        return unpack(np.unique(pack(terms[owners], anchors)))  # Windows overlap, so a pair can come twice.
+        return unpair(np.unique(pair(terms[owners], anchors)))  # Windows overlap, so one can come twice.
 
     def _align(self, terms: np.ndarray, anchors: np.ndarray, words: WordMatches) -> Candidates:
         """Find each term's words around its anchor, and judge the match by rule of thumb."""
@@ -71,7 +71,7 @@ class Matcher:
         """Give the rows to keep, and among them the best of each code system at each anchor."""
         settings, quality = self.settings, tried.quality
         kept = np.flatnonzero(quality >= settings.least_quality)
-        kept = kept[best_of_each(pack(tried.labels[kept], tried.anchors[kept]), quality[kept], settings.per_code)]
+        kept = kept[best_of_each(pair(tried.labels[kept], tried.anchors[kept]), quality[kept], settings.per_code)]
         lanes = self.lexicon.lanes(tried.anchors, tried.labels)
         kept = kept[best_of_each(lanes[kept], quality[kept], settings.per_anchor)]
         return kept, kept[np.diff(lanes[kept], prepend=-1) > 0]
@@ -82,9 +82,9 @@ class Matcher:
         """Give (row, label) for the kin whose descriptions fit the passage best: another side, another approach."""
         lexicon, settings = self.lexicon, self.settings
         lenders = winners[tried.quality[winners] >= settings.lenders_quality]
-        owners, kin = expand(*lexicon.kin[tried.labels[lenders]].T)
+        owners, kin = expand(*lexicon.kinship.kin[tried.labels[lenders]].T)
         rows = lenders[owners]
-        is_new = ~np.isin(pack(kin, tried.anchors[rows]), pack(tried.labels[kept], tried.anchors[kept]))
+        is_new = ~np.isin(pair(kin, tried.anchors[rows]), pair(tried.labels[kept], tried.anchors[kept]))
         rows, kin = rows[is_new], kin[is_new]
         theirs, own = lexicon.description_words(kin), lexicon.description_words(tried.labels[rows])
         added = lexicon.weights[theirs] * (theirs[:, :, None] != own[:, None, :]).all(axis=2)

@@ -1,5 +1,6 @@
 """The evidence coder's processor: it runs the analyse, match and featurise stages, and makes batches."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from hf_icd.runtime.core.errors import IcdWarning
 from hf_icd.runtime.core.interface import Fetch, IcdProcessor, Record
 from hf_icd.runtime.models.evidence.candidates import MatchedPassage
 from hf_icd.runtime.models.evidence.encoding import EncodedNote, featurise
@@ -78,7 +80,12 @@ class EvidenceProcessor(IcdProcessor):
     @classmethod
     def load(cls, config: Any, fetch: Fetch) -> "EvidenceProcessor | None":
         knowledge = read_knowledge(config, fetch)
-        return cls(knowledge, config.features) if knowledge else None
+        if knowledge is None:
+            return None
+        if (own := knowledge.analyser.language.code) != (config.language or ""):
+            message = f"This model reads notes in the language that it was trained in ({own}): train again for another."
+            warnings.warn(message, IcdWarning, stacklevel=2)
+        return cls(knowledge, config.features)
 
 
 def _renumber(parts: list[np.ndarray], axis: int | None) -> torch.Tensor:

@@ -9,7 +9,7 @@ from hf_icd.runtime.core.interface import NoteScores, Span
 from hf_icd.runtime.models.evidence.arrays import best_of_each
 from hf_icd.runtime.models.evidence.configuration import EvidenceConfig
 from hf_icd.runtime.models.evidence.encoding import EncodedPassage
-from hf_icd.runtime.models.evidence.settings import EvidenceSettings
+from hf_icd.runtime.models.evidence.settings import MatcherSettings
 
 _LAST_RESORT = 100  # Taken from a withheld candidate's merit, so that any other is better evidence.
 
@@ -32,7 +32,7 @@ class Judged(NamedTuple):
 
 
 def judge(
-    passage: EncodedPassage, beliefs: np.ndarray, merits: np.ndarray, config: EvidenceConfig, settings: EvidenceSettings
+    passage: EncodedPassage, beliefs: np.ndarray, merits: np.ndarray, config: EvidenceConfig, settings: MatcherSettings
 ) -> Judged:
     """Hold below the threshold what the config says must not be returned."""
     objections = passage.objections * config.excludes_negated()
@@ -45,7 +45,7 @@ def judge(
 
 
 def note_scores(
-    passages: Sequence[Judged], names: Sequence[str], threshold: float, settings: EvidenceSettings
+    passages: Sequence[Judged], names: Sequence[str], threshold: float, settings: MatcherSettings
 ) -> NoteScores:
     """Give each code the belief of its best candidate in any passage."""
     labels, spans, beliefs, merits, objections, withheld = map(np.concatenate, zip(*passages, strict=True))
@@ -73,7 +73,7 @@ def _is_inside(passage: EncodedPassage, is_believed: np.ndarray) -> np.ndarray:
     return is_inside
 
 
-def _evidence(spans: np.ndarray, beliefs: np.ndarray, merits: np.ndarray, settings: EvidenceSettings) -> list[Span]:
+def _evidence(spans: np.ndarray, beliefs: np.ndarray, merits: np.ndarray, settings: MatcherSettings) -> list[Span]:
     """Give a code's best span, then other places that name it nearly as surely."""
     chosen: list[Span] = []
     for row in np.argsort(-merits, kind="stable"):

@@ -10,7 +10,7 @@ from hf_icd.runtime.core.errors import IcdError
 
 
 @dataclass(frozen=True)
-class EvidenceSettings:
+class MatcherSettings:
     """Distances are in content words. A likeness or a coverage is from 0 to 1, and a quality is about 1."""
 
     # Which of the lexicon's words a note's word may stand for.
@@ -60,7 +60,7 @@ class EvidenceSettings:
         return 1 - self.distance_cost * costed.astype(np.float32)
 
     @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> "EvidenceSettings":
+    def from_dict(cls, stored: Mapping[str, Any]) -> "MatcherSettings":
         """Take every value from a checkpoint. A default must never stand in, since defaults change."""
         names = [column.name for column in fields(cls)]
         if unknown := sorted(stored.keys() - names):

@@ -7,7 +7,7 @@ from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
 from hf_icd.runtime.models.evidence.lexicon import Lexicon
-from hf_icd.runtime.models.evidence.settings import EvidenceSettings
+from hf_icd.runtime.models.evidence.settings import MatcherSettings
 from hf_icd.runtime.text.analyser import Analyser
 from hf_icd.runtime.text.roots import respell
 
@@ -18,7 +18,7 @@ EXACT, SPELLING, ROOT, LINK = range(4)  # The ways in which one word stands for 
 class Speller:
     """Finds the lexicon's words from a word's letters: by the cosine of character trigrams, and by its roots."""
 
-    def __init__(self, lexicon: Lexicon, analyser: Analyser, settings: EvidenceSettings) -> None:
+    def __init__(self, lexicon: Lexicon, analyser: Analyser, settings: MatcherSettings) -> None:
         self._word_ids, self._analyser, self._settings = lexicon.word_ids, analyser, settings
         self._grams: dict[str, int] = {}
         grams = [self._trigrams(word) for word in lexicon.words]

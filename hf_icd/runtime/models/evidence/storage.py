@@ -12,21 +12,23 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 from scipy import sparse
 
-from hf_icd.runtime.core.configuration import FORMAT_VERSION
+from hf_icd.runtime.core.configuration import FORMAT_VERSION, check_format
 from hf_icd.runtime.core.errors import IcdError, check_choice
 from hf_icd.runtime.core.interface import Fetch
 from hf_icd.runtime.models.evidence.counts import Counts
 from hf_icd.runtime.models.evidence.format_1 import upgrade_format_1
+from hf_icd.runtime.models.evidence.kinship import Kinship
 from hf_icd.runtime.models.evidence.lexicon import CODE_TRAITS, Lexicon
 from hf_icd.runtime.models.evidence.memory import Memory
-from hf_icd.runtime.models.evidence.settings import EvidenceSettings
+from hf_icd.runtime.models.evidence.settings import MatcherSettings
 from hf_icd.runtime.terminology.systems import SYSTEMS
 from hf_icd.runtime.text.analyser import Analyser
 from hf_icd.runtime.text.language import Language
 
-RULES_FILE = "evidence_rules.json"
+SETTINGS_FILE = "evidence_settings.json"
 WORDS_FILE = "evidence_words.json.gz"
 ARRAYS_FILE = "evidence_arrays.safetensors"
+_KINSHIP = ("subcategory", "category", "branch", "ending", "kin")
 _DAMAGE = (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError, zlib.error, SafetensorError)
 
 
@@ -34,16 +36,16 @@ class Knowledge(NamedTuple):
     """All that decides an evidence coder's scores, beside its config and weights."""
 
     analyser: Analyser
-    settings: EvidenceSettings
+    settings: MatcherSettings
     lexicon: Lexicon
     memory: Memory
 
 
 def write_knowledge(knowledge: Knowledge, folder: Path) -> None:
     analyser, settings, lexicon, memory = knowledge
-    rules = {
+    stored = {
         "analyser_version": analyser.version,
-        "settings": asdict(settings),
+        "matcher": asdict(settings),
         "language": analyser.language.to_dict(),
     }
     words = {
@@ -60,6 +62,7 @@ def write_knowledge(knowledge: Knowledge, folder: Path) -> None:
         "label_systems": lexicon.label_systems,
         "descriptions": lexicon.descriptions,
         **{f"trait_{name}": lexicon.traits[name] for name in CODE_TRAITS},
+        **{f"kinship_{name}": getattr(lexicon.kinship, name) for name in _KINSHIP},
         "support": memory.support,
         "frequency": memory.frequency,
         "link_likeness": memory.links.data,
@@ -68,29 +71,32 @@ def write_knowledge(knowledge: Knowledge, folder: Path) -> None:
         "count_keys": memory.counts.keys,
         "count_tallies": memory.counts.tallies,
     }
-    (folder / RULES_FILE).write_bytes(f"{json.dumps(rules, indent=1, ensure_ascii=False)}\n".encode())
+    (folder / SETTINGS_FILE).write_bytes(f"{json.dumps(stored, indent=1, ensure_ascii=False)}\n".encode())
     (folder / WORDS_FILE).write_bytes(gzip.compress(json.dumps(words).encode(), compresslevel=5, mtime=0))
     (folder / ARRAYS_FILE).write_bytes(save({name: np.ascontiguousarray(array) for name, array in arrays.items()}))
 
 
 def read_knowledge(config: Any, fetch: Fetch) -> Knowledge | None:
     """Read the files of any released format, or give None for a model that was saved without them."""
-    words_file, arrays_file, rules_file = map(fetch, (WORDS_FILE, ARRAYS_FILE, RULES_FILE))
+    words_file, arrays_file, settings_file = map(fetch, (WORDS_FILE, ARRAYS_FILE, SETTINGS_FILE))
     if words_file is None and arrays_file is None:
         return None
     try:
         words = json.loads(gzip.decompress(_required(words_file, WORDS_FILE).read_bytes()))
         arrays = load_file(_required(arrays_file, ARRAYS_FILE))
-        # Not by the config's version: a caller may pass a config of their own.
-        if "format_version" in words:
-            rules = json.loads(_required(rules_file, RULES_FILE).read_bytes())
+        version = words.get("format_version", 1)  # Not the config's: a caller may pass a config of their own.
+        check_format(version)
+        if version == 1:
+            stored, words, arrays = upgrade_format_1(config, words, arrays)
         else:
-            rules, words, arrays = upgrade_format_1(config, words, arrays)
-        return _assemble(rules, words, arrays)
+            stored = json.loads(_required(settings_file, SETTINGS_FILE).read_bytes())
+        return _assemble(stored, words, arrays)
     except IcdError:
         raise
     except _DAMAGE:
-        raise IcdError(f"This model's {RULES_FILE}, {WORDS_FILE} or {ARRAYS_FILE} is damaged: copy it again.") from None
+        raise IcdError(
+            f"This model's {SETTINGS_FILE}, {WORDS_FILE} or {ARRAYS_FILE} is damaged: copy it again."
+        ) from None
 
 
 def _required(path: Path | None, name: str) -> Path:
@@ -99,7 +105,7 @@ def _required(path: Path | None, name: str) -> Path:
     return path
 
 
-def _assemble(rules: dict[str, Any], words: dict[str, Any], arrays: dict[str, np.ndarray]) -> Knowledge:
+def _assemble(stored: dict[str, Any], words: dict[str, Any], arrays: dict[str, np.ndarray]) -> Knowledge:
     for system in words["systems"]:
         check_choice("code system", system, SYSTEMS)
     lexicon = Lexicon(
@@ -113,6 +119,7 @@ def _assemble(rules: dict[str, Any], words: dict[str, Any], arrays: dict[str, np
         label_systems=arrays["label_systems"],
         descriptions=arrays["descriptions"],
         traits={name: arrays[f"trait_{name}"] for name in CODE_TRAITS},
+        kinship=Kinship(**{name: arrays[f"kinship_{name}"] for name in _KINSHIP}),
     )
     links = arrays["link_likeness"], arrays["link_words"], arrays["link_rows"]
     memory = Memory(
@@ -121,5 +128,5 @@ def _assemble(rules: dict[str, Any], words: dict[str, Any], arrays: dict[str, np
         links=sparse.csr_matrix(links, shape=(len(lexicon.words), len(lexicon.words))),
         counts=Counts(keys=arrays["count_keys"], tallies=arrays["count_tallies"]),
     )
-    analyser = Analyser(Language.from_dict(rules["language"]), rules["analyser_version"])
-    return Knowledge(analyser, EvidenceSettings.from_dict(rules["settings"]), lexicon, memory)
+    analyser = Analyser(Language.from_dict(stored["language"]), stored["analyser_version"])
+    return Knowledge(analyser, MatcherSettings.from_dict(stored["matcher"]), lexicon, memory)

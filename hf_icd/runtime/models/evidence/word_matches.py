@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from hf_icd.runtime.models.evidence.arrays import best_of_each, expand, pack
+from hf_icd.runtime.models.evidence.arrays import best_of_each, expand, pair
 from hf_icd.runtime.models.evidence.lexicon import Lexicon
-from hf_icd.runtime.models.evidence.settings import EvidenceSettings
+from hf_icd.runtime.models.evidence.settings import MatcherSettings
 from hf_icd.runtime.models.evidence.spelling import EXACT, LINK, Speller
 from hf_icd.runtime.text.passage import Passage
 
@@ -22,7 +22,7 @@ class WordMatches:
     """
 
     def __init__(
-        self, passage: Passage, lexicon: Lexicon, speller: Speller, links: sparse.csr_matrix, settings: EvidenceSettings
+        self, passage: Passage, lexicon: Lexicon, speller: Speller, links: sparse.csr_matrix, settings: MatcherSettings
     ) -> None:
         self._sentence, self._settings = passage.sentence, settings
         own = np.array([lexicon.word_ids.get(stem, 0) for stem in passage.stems])
@@ -35,12 +35,12 @@ class WordMatches:
 
         self.best = np.zeros(len(lexicon.words), dtype=np.float32)
         np.maximum.at(self.best, words, likeness)
-        kept = best_of_each(pack(words, positions), likeness, 1)
+        kept = best_of_each(pair(words, positions), likeness, 1)
         self.words = _between(0, words[kept], len(self.best))
         self.positions = _between(0, positions[kept], 0)
         self.likeness = _between(0, likeness[kept], 0)
         self.kinds = _between(-1, kinds[kept], -1)
-        self._pairs = pack(self.words, self.positions)
+        self._pairs = pair(self.words, self.positions)
 
     def nearest(self, words: np.ndarray, anchors: np.ndarray) -> np.ndarray:
         """For [n, k] words and [n] positions, give the row of each word's match in that sentence, or `MISSING`.
@@ -49,7 +49,7 @@ class WordMatches:
         """
         rows, columns = np.nonzero(self.best[words])
         word, anchor = words[rows, columns], anchors[rows]
-        after = np.searchsorted(self._pairs, pack(word, anchor))
+        after = np.searchsorted(self._pairs, pair(word, anchor))
         before, _ = choices = np.stack([after - 1, after])
         position = self.positions[choices]
         is_valid = (self.words[choices] == word) & (self._sentence[position] == self._sentence[anchor])
@@ -60,7 +60,7 @@ class WordMatches:
 
     def occurrences(self, words: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """List where each of [n] words is matched in its range of positions, as (index into `words`, position)."""
-        owners, rows = expand(*(np.searchsorted(self._pairs, pack(words, edge)) for edge in (starts, ends)))
+        owners, rows = expand(*(np.searchsorted(self._pairs, pair(words, edge)) for edge in (starts, ends)))
         return owners, self.positions[rows]
 
 
