@@ -1,10 +1,11 @@
-"""Compare this checkout with an earlier release on CodiEsp dev: the same answers, and notes a second.
+"""Compare this checkout with an earlier release on CodiEsp dev: the same answers, and speed.
 
     git worktree add ../release COMMIT
     python benchmarks/against_release.py ../release MODEL|builtin ...
 
-Give models that the release trained. Each side runs in a process of its own, in turns, and its best time counts. The
-answers compared are each note's best 100 codes with their evidence. Run it on an idle machine.
+Give models that the release trained. Each side runs in a process of its own. They take turns over a few notes at a
+time, so that a change in the machine's speed hits both. The answers compared are each note's best 100 codes with their
+evidence. Run it on an idle machine.
 """
 
 import json
@@ -12,60 +13,81 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-ROUNDS = 3
+from hf_icd.data.corpora.codiesp import read_split
+
+NOTES_PER_TURN = 2
+LOADS = 7
 TOLERANCE = 1e-4
 # It uses public names only, so that it runs under any release.
 SIDE = """
 import json, sys, time, hf_icd
-coder = hf_icd.load_coder(None if sys.argv[1] == "builtin" else sys.argv[1])
-texts = list(hf_icd.load_codiesp(language=coder.model.config.language)["validation"]["text"])
-coder("fever")
-start = time.perf_counter()
-coder(texts)
-speed = len(texts) / (time.perf_counter() - start)
-print(json.dumps({"source": hf_icd.__file__, "speed": speed, "answers": coder(texts, top_k=int(sys.argv[2]))}))
+
+def load():
+    global coder
+    coder = hf_icd.load_coder(None if sys.argv[1] == "builtin" else sys.argv[1])
+    coder("fever")
+    return [hf_icd.__file__, coder.model.config.language]
+
+for line in sys.stdin:
+    texts, options = json.loads(line)
+    start = time.perf_counter()
+    answer = load() if texts is None else coder(texts, **options)
+    print(json.dumps([time.perf_counter() - start, answer]), flush=True)
 """
 
 
-def run(checkout: Path, model: str, top_k: int, cache: Path) -> dict[str, Any]:
-    environment = os.environ | {"HF_ICD_CACHE": str(cache), "HF_DATASETS_DISABLE_PROGRESS_BARS": "1"}
-    command = [sys.executable, "-c", SIDE, model, str(top_k)]
-    result = json.loads(subprocess.check_output(command, cwd=checkout, env=environment))
-    if not Path(result["source"]).resolve().is_relative_to(checkout):
-        raise SystemExit(f"{checkout} holds no hf_icd package.")
-    return result
+@contextmanager
+def side(checkout: Path, model: str) -> Iterator[Any]:
+    """Give a function that has one side load its model, or code texts, and gives the seconds and the answer."""
+    with tempfile.TemporaryDirectory() as cache:
+        command, environment = [sys.executable, "-c", SIDE, model], os.environ | {"HF_ICD_CACHE": cache}
+        pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen(command, cwd=checkout, env=environment, **pipes) as process:
+
+            def ask(texts: list[str] | None = None, **options: Any) -> tuple[float, Any]:
+                assert process.stdin and process.stdout
+                print(json.dumps([texts, options]), file=process.stdin, flush=True)
+                return json.loads(process.stdout.readline())
+
+            if not Path(ask()[1][0]).resolve().is_relative_to(checkout):
+                raise SystemExit(f"{checkout} holds no hf_icd package.")
+            yield ask
 
 
 def compare(old: list[list[dict]], new: list[list[dict]]) -> tuple[int, float]:
     """Give the number of notes whose codes, order or evidence differ, and the largest difference of a score."""
     differing, largest = 0, 0.0
     for before, after in zip(old, new, strict=True):
-        kept = [{key: code[key] for key in was if key != "score"} for was, code in zip(before, after, strict=False)]
-        scores = [abs(was.pop("score") - code["score"]) for was, code in zip(before, after, strict=False)]
-        differing += len(before) != len(after) or before != kept
-        largest = max([largest, *scores])
+        pairs = list(zip(before, after, strict=False))
+        is_kept = all(code[key] == value for was, code in pairs for key, value in was.items() if key != "score")
+        differing += len(before) != len(after) or not is_kept
+        largest = max([largest, *(abs(was["score"] - code["score"]) for was, code in pairs)])
     return differing, largest
 
 
 def main(release: str, *models: str) -> int:
-    checkouts = [Path(release).resolve(), Path(__file__).resolve().parents[1]]
-    print("| Model | Notes that differ | Largest change of a score | Speed against the release |\n|---|---|---|---|")
+    print("| Model | Notes that differ | Largest change of a score | Notes a second | Loading and a first note |")
+    print("|---" * 5 + "|")
     is_same = True
-    with tempfile.TemporaryDirectory() as caches:
-        for name in models:
-            model = name if name == "builtin" else str(Path(name).resolve())
-            old, new = [], []
-            for number in range(ROUNDS):
-                top_k = 1 if number else 100
-                old.append(run(checkouts[0], model, top_k, Path(caches, "old")))
-                new.append(run(checkouts[1], model, top_k, Path(caches, "new")))
-            differing, largest = compare(old[0]["answers"], new[0]["answers"])
-            ratio = max(side["speed"] for side in new) / max(side["speed"] for side in old)
-            print(f"| {Path(name).name} | {differing} of {len(old[0]['answers'])} | {largest:.1g} | {ratio:.2f}× |")
-            is_same = is_same and not differing and largest <= TOLERANCE
+    for name in models:
+        model = name if name == "builtin" else str(Path(name).resolve())
+        with side(Path(release).resolve(), model) as old, side(Path(__file__).resolve().parents[1], model) as new:
+            loads = [(old()[0], new()[0]) for _ in range(LOADS)]
+            old()
+            texts = [record["text"] for record in read_split("validation", "diagnosis", new()[1][1])]
+            turns = [texts[first : first + NOTES_PER_TURN] for first in range(0, len(texts), NOTES_PER_TURN)]
+            coding = [(old(turn)[0], new(turn)[0]) for turn in turns]
+            differing, largest = compare(old(texts, top_k=100)[1], new(texts, top_k=100)[1])
+        speeds = [sum(was for was, _ in pairs) / sum(now for _, now in pairs) for pairs in (coding, loads)]
+        print(
+            f"| {Path(name).name} | {differing} of {len(texts)} | {largest:.1g} | {speeds[0]:.2f}× | {speeds[1]:.2f}× |"
+        )
+        is_same = is_same and not differing and largest <= TOLERANCE
     return 0 if is_same else 1
 
 

@@ -21,7 +21,7 @@ from hf_icd.runtime.models.evidence.processing import EvidenceProcessor
 from hf_icd.runtime.models.evidence.settings import MatcherSettings
 from hf_icd.runtime.models.evidence.storage import Knowledge
 from hf_icd.runtime.terminology.catalog import Catalog
-from hf_icd.runtime.terminology.code_system import CodeSystem
+from hf_icd.runtime.terminology.code_system import CodeSystem, Relatives
 from hf_icd.runtime.terminology.systems import SYSTEMS, system_of
 from hf_icd.runtime.text.analyser import Analyser
 from hf_icd.runtime.text.language import SIDES, Language
@@ -81,11 +81,12 @@ class Indexer:
         owners = [system_of(label, systems) for label in labels]
         codes = list(zip(labels, owners, strict=True))
         traits = [self._traits(label, system) for label, system in codes]
+        relatives = [system.relatives(label) for label, system in codes]
         kinship = Kinship.of(
             labels,
-            [system.relatives(label) for label, system in codes],
-            [system.ending(label) for label, system in codes],
             [system.kin_prefix(label) for label, system in codes],
+            ending=[system.ending(label) for label, system in codes],
+            **{level: [getattr(own, level) for own in relatives] for level in Relatives._fields},
         )
         return Lexicon(
             words=words,

@@ -6,13 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
+_ONE, _GOLDEN_RATIO, _SHIFT = map(np.uint64, (1, 0x9E3779B97F4A7C15, 29))
+
 
 def mix(*parts: np.ndarray | int) -> np.ndarray:
     """Hash several arrays of whole numbers into one. Checkpoints store the results, so this must never change."""
     state = np.zeros(1, dtype=np.uint64)
     for part in parts:
-        state = (state + np.asarray(part).astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-        state ^= state >> np.uint64(29)
+        state = state + np.asarray(part).astype(np.uint64, copy=False)
+        state += _ONE
+        state *= _GOLDEN_RATIO
+        state ^= state >> _SHIFT
     return state
 
 

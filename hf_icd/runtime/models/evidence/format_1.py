@@ -33,13 +33,14 @@ def upgrade_format_1(
 
 def _kinship(labels: list[str], is_procedure: np.ndarray) -> Kinship:
     """Relate the codes as format 1 did at every load, whatever the code systems say today."""
-    codes = list(zip(labels, is_procedure.tolist(), strict=True))
-    return Kinship.of(
-        labels,
-        [(f"{x[:4]}+", f"{x[:3]}+", f"{x[:2]}+") if flag else (x[:5], x[:3], x[:1]) for x, flag in codes],
-        [x[0] + x[4:] if flag else x[3:] for x, flag in codes],
-        [x[:4] if flag else x[:5] for x, flag in codes],
-    )
+    flags = is_procedure.tolist()
+
+    def starts(of_diagnosis: int, of_procedure: int, mark: str = "+") -> list[str]:
+        return [x[:of_procedure] + mark if flag else x[:of_diagnosis] for x, flag in zip(labels, flags, strict=True)]
+
+    ending = [x[0] + x[4:] if flag else x[3:] for x, flag in zip(labels, flags, strict=True)]
+    relatives = {"subcategory": starts(5, 4), "category": starts(3, 3), "branch": starts(1, 2)}
+    return Kinship.of(labels, starts(5, 4, mark=""), ending=ending, **relatives)
 
 
 def _settings(code: str | None) -> dict[str, Any]:

@@ -36,14 +36,11 @@ class Kinship:
     kin: np.ndarray
 
     @classmethod
-    def of(
-        cls, labels: list[str], relatives: Sequence[Sequence[str]], endings: Sequence[str], kin_prefixes: Sequence[str]
-    ) -> "Kinship":
-        """`labels` is sorted, and `relatives` holds each one's subcategory, category and branch."""
-        subcategory, category, branch = (_hashed(level) for level in zip(*relatives, strict=True))
+    def of(cls, labels: list[str], kin_prefixes: Sequence[str], **names: Sequence[str]) -> "Kinship":
+        """`labels` is sorted, and `names` gives the other fields before they are hashed."""
         ranges = {start: (bisect_left(labels, start), bisect_left(labels, start + "~")) for start in set(kin_prefixes)}
         kin = np.array([ranges[start] for start in kin_prefixes], dtype=np.int32)
-        return cls(subcategory=subcategory, category=category, branch=branch, ending=_hashed(endings), kin=kin)
+        return cls(kin=kin, **{field: _hashed(rows) for field, rows in names.items()})
 
 
 def _hashed(names: Sequence[str]) -> np.ndarray:

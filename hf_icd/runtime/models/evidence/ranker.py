@@ -49,7 +49,8 @@ class Ranker(nn.Module):
         hidden = self.alone(features)
         first = self.first(hidden).squeeze(-1).float() + _FIRST_BIAS
         belief = first.detach().sigmoid()
-        company = [_standing(belief, group[:, None]) for group in groups.T] + [_standing(belief, places)]
+        apart = groups * len(GROUPS) + torch.arange(len(GROUPS), device=groups.device)  # No two columns share a number.
+        company = [_standing(belief, apart).transpose(1, 2).flatten(1), _standing(belief, places).flatten(1)]
         messages = self.message(hidden).float()
         heard = groups[:, CODE], groups[:, _CATEGORY], places[:, _ANCHOR]
         company += [_hearsay(messages, belief, group) for group in heard]
@@ -58,11 +59,11 @@ class Ranker(nn.Module):
 
 
 def _standing(belief: Tensor, groups: Tensor) -> Tensor:
-    """For [candidates, k] memberships: the best belief in each group, the others' total, and this one's share."""
+    """For [candidates, k] memberships, give [candidates, 3, k]: the group's best belief, the others', and its share."""
     own = belief[:, None].expand_as(groups)
-    best = group_max(own.flatten(), groups.flatten())[groups]
-    total = group_sum(own.flatten(), groups.flatten())[groups]
-    return torch.cat([2 * best, (total - own).clamp(min=0).log1p(), own / (best + 1e-3)], dim=1)
+    values, members = own.flatten(), groups.flatten()
+    best, total = (tally(values, members).index_select(0, members).view_as(own) for tally in (group_max, group_sum))
+    return torch.stack([2 * best, (total - own).clamp(min=0).log1p(), own / (best + 1e-3)], dim=1)
 
 
 def _hearsay(messages: Tensor, belief: Tensor, groups: Tensor) -> Tensor:
