@@ -1,6 +1,7 @@
 """The import hook that serves `table.MOVED`."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
@@ -12,6 +13,7 @@ from typing import Any
 from hf_icd.aliases.table import MOVED
 
 _PREFIX = "hf_icd."
+_REPLACED: dict[tuple[str, str], list[Any]] = defaultdict(list)  # What setting an old name has overwritten.
 
 
 def install() -> None:
@@ -57,7 +59,7 @@ class _GoneLoader(Loader):
 
 
 class _Forwarding(ModuleType):
-    """Reads, sets and deletes each name that left it where that name lives today."""
+    """Reads and sets each name that left it where that name lives today."""
 
     def __getattr__(self, name: str) -> Any:
         return [each for each in dir(self) if each[0] != "_"] if name == "__all__" else _look_up(self.__name__, name)
@@ -65,13 +67,15 @@ class _Forwarding(ModuleType):
     def __setattr__(self, name: str, value: Any) -> None:
         is_own = name in vars(self) or isinstance(value, ModuleType)  # An import gives a package its submodule.
         if not is_own and (home := _home(self.__name__, name)):
+            _REPLACED[self.__name__, name].append(getattr(*home))
             setattr(*home, value)
         else:
             super().__setattr__(name, value)
 
     def __delattr__(self, name: str) -> None:
-        if name not in vars(self) and (home := _home(self.__name__, name)):
-            delattr(*home)
+        """Test libraries undo a patch by deleting it, where the name is not the module's own."""
+        if (earlier := _REPLACED.get((self.__name__, name))) and (home := _home(self.__name__, name)):
+            setattr(*home, earlier.pop())
         else:
             super().__delattr__(name)
 
@@ -90,7 +94,6 @@ def _look_up(module: str, name: str) -> Any:
     raise AttributeError(f"module {module!r} has no attribute {name!r}")
 
 
-@cache
 def _home(module: str, name: str) -> tuple[ModuleType, str] | None:
     """Give today's module and name for an old one."""
     if name.startswith("__"):

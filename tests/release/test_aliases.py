@@ -67,6 +67,9 @@ def test_an_old_pickle_finds_its_class():
 def test_a_patch_through_an_old_path_reaches_the_code_and_is_undone(path, home, name):
     before = getattr(home, name)
     with mock.patch(f"hf_icd.{path}.{name}", 3):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(f"hf_icd.{path}.{name}", 4)
+            assert getattr(home, name) == 4
         assert getattr(home, name) == 3
     assert getattr(home, name) == before != 3
 
