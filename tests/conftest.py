@@ -8,6 +8,7 @@ import pytest
 
 from tests.corpus import write_corpus
 from tests.encoders import write_encoder
+from tests.hub_server import hub  # noqa: F401
 
 # Set before the libraries read them: the tests leave nothing in the user's caches and never reach the Hub.
 REAL_DATA = os.environ.pop("HF_ICD_DATA_DIR", "")

@@ -9,12 +9,12 @@ import numpy as np
 from hf_icd.builtin import links, terms, word_lists
 from hf_icd.evaluation import predictions
 from hf_icd.runtime.core.selection import Selection
-from hf_icd.runtime.models.evidence import ranker
+from hf_icd.runtime.models.evidence import ranker, targets
 from hf_icd.runtime.models.evidence.candidates import MatchedPassage
-from hf_icd.runtime.models.evidence.features import count_features, features_of
 from hf_icd.runtime.models.evidence.matcher import Matcher
 from hf_icd.runtime.models.evidence.objections import objections_to
 from hf_icd.runtime.models.evidence.settings import MatcherSettings
+from hf_icd.runtime.models.evidence.spans import spans_of
 from hf_icd.runtime.terminology import systems as known
 from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.runtime.text import status
@@ -87,9 +87,8 @@ def read(text: str, language: str | None, matcher: Matcher) -> Iterator[MatchedP
     return filter(len, map(matcher.match, _analyser(language).analyse(text)))
 
 
-def feature_names(matcher: Matcher, with_counts: bool) -> list[str]:
-    matched = matcher.match(read_passage("word", None))
-    return [*features_of(matched, objections_to(matched)), *(count_features(matched) if with_counts else ())]
+def targets_of(reading: MatchedPassage, record: Any) -> np.ndarray:
+    return targets.targets_of(reading, record, spans_of(reading), objections_to(reading))
 
 
 def closeness(distance: np.ndarray) -> np.ndarray:
@@ -113,4 +112,4 @@ def listed_links(lexicon: Any, synonyms: Mapping[str, str], language: str | None
 
 
 def abbreviated(terms: Mapping[Any, int], language: str | None) -> dict[Any, int]:
-    return word_lists.abbreviated(terms, language, _analyser(language).tokeniser)
+    return word_lists.abbreviated(terms, _analyser(language).tokeniser)

@@ -77,7 +77,7 @@ def shipped_ranker() -> tuple[dict[str, Tensor], dict[str, Any]]:
 def untrained_builtin(**settings: Any) -> EvidenceForIcdCoding:
     """Index the built-in catalogue."""
     catalog = builtin_catalog()
-    processor = Indexer(catalog, [ICD10CM], _LANGUAGE).processor()
+    processor = Indexer(catalog, [ICD10CM], language_of(_LANGUAGE)).processor()
     processor.features = settings.setdefault("features", processor.features)
     model = EvidenceForIcdCoding(EvidenceConfig(language=_LANGUAGE, catalog_edition=catalog.edition, **settings))
     model.processor, model.catalog = processor, catalog

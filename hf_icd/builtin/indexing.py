@@ -17,7 +17,7 @@ from hf_icd.runtime.models.evidence.counts import Counts
 from hf_icd.runtime.models.evidence.kinship import Kinship
 from hf_icd.runtime.models.evidence.lexicon import CODE_TRAITS, TERM_WORDS, Lexicon, Origin
 from hf_icd.runtime.models.evidence.memory import Memory
-from hf_icd.runtime.models.evidence.processing import EvidenceProcessor
+from hf_icd.runtime.models.evidence.processing import EvidenceProcessor, feature_names
 from hf_icd.runtime.models.evidence.settings import MatcherSettings
 from hf_icd.runtime.models.evidence.storage import Knowledge
 from hf_icd.runtime.terminology.catalog import Catalog
@@ -25,7 +25,6 @@ from hf_icd.runtime.terminology.code_system import CodeSystem, Relatives
 from hf_icd.runtime.terminology.systems import SYSTEMS, system_of
 from hf_icd.runtime.text.analyser import Analyser
 from hf_icd.runtime.text.language import SIDES, Language
-from hf_icd.runtime.text.packs import language_of
 from hf_icd.runtime.text.tokens import fold
 
 _STRAY_SHARE = 0.02  # Of a billing corpus's codes, this many may be categories by mistake.
@@ -35,14 +34,11 @@ _USUAL_TERMS, _SMOOTHING = 50_000, 5
 
 
 class Indexer:
-    """Makes terms, a lexicon and links, by today's pack of a language or else by `pack`."""
+    """Makes terms, a lexicon and links, with the word lists of the language's pack."""
 
-    def __init__(
-        self, catalog: Catalog, systems: Sequence[str], language: str | None, pack: Language | None = None
-    ) -> None:
+    def __init__(self, catalog: Catalog, systems: Sequence[str], language: Language) -> None:
         self.catalog = _CachedCatalog(catalog.descriptions, terms=catalog.terms)
-        self.systems, self.language = systems, language
-        self.analyser = Analyser(pack or language_of(language))
+        self.systems, self.language, self.analyser = systems, language, Analyser(language)
 
     def terms(self, coded: Sequence[str] = ()) -> dict[Term, int]:
         """Give term → `Origin` flags. `coded` is the training notes' codes, with their repeats."""
@@ -52,17 +48,17 @@ class Indexer:
             codes = [code for code in coded if system_of(code, self.systems).name == system]
             # Coders who bill give final codes only, and so does a coder that has seen no notes.
             final_only = sum(catalog.billable(code, system) is False for code in codes) <= _STRAY_SHARE * len(codes)
-            common = listed_names(catalog, system, "en", self.language)
+            common = listed_names(catalog, system, "en", self.language.code)
             for term, origin in catalog_terms(catalog, system, tokeniser, set(codes), common, final_only):
                 terms[term] = (terms[term] | origin.value) & ~Origin.UNLISTED.value if term in terms else origin.value
-        return terms | abbreviated(terms, self.language, tokeniser)
+        return terms | abbreviated(terms, tokeniser)
 
     def lexicon(self, terms: Mapping[Term, int]) -> Lexicon:
         """Index terms in the order given, from 1. A code's first term from the catalogue is its description."""
         if not terms:
             raise IcdError("There is no term to match: give descriptions with --catalog, or notes with evidence spans.")
         frequency = Counter(stem for (_, stems), origin in terms.items() if _is_plain(origin) for stem in stems)
-        synonyms = {stem for word in word_synonyms(self.language) for stem in self.analyser.tokeniser.stems(word)}
+        synonyms = {stem for word in word_synonyms(self.language.code) for stem in self.analyser.tokeniser.stems(word)}
         words = ["", *sorted({stem for _, stems in terms for stem in stems} | synonyms)]
         labels = sorted({label for label, _ in terms})
         word_ids, label_ids = ({item: index for index, item in enumerate(items)} for items in (words, labels))
@@ -103,7 +99,7 @@ class Indexer:
         )
 
     def links(self, lexicon: Lexicon) -> sparse.csr_matrix:
-        listed = listed_links(lexicon, word_synonyms(self.language), self.analyser.tokeniser)
+        listed = listed_links(lexicon, word_synonyms(self.language.code), self.analyser.tokeniser)
         return catalog_links(lexicon).maximum(listed).tocsr()
 
     def processor(self) -> EvidenceProcessor:
@@ -112,11 +108,11 @@ class Indexer:
         support, frequency = (np.zeros(len(rows), dtype=np.int32) for rows in (lexicon.term_labels, lexicon.labels))
         memory = Memory(support, frequency, self.links(lexicon), Counts())
         processor = EvidenceProcessor(Knowledge(self.analyser, MatcherSettings(), lexicon, memory))
-        processor.features = processor.all_features(with_counts=False)
+        processor.features = feature_names(processor.matcher, with_counts=False)
         return processor
 
     def _traits(self, label: str, system: CodeSystem) -> dict[str, int]:
-        language, description = self.analyser.language, fold(self.catalog.describe(label, system.name))
+        language, description = self.language, fold(self.catalog.describe(label, system.name))
         words = set(description.replace(",", " ").split())
         is_final = self.catalog.billable(label, system.name) is not False
         return {

@@ -21,10 +21,10 @@ def abbreviations(language: str | None) -> dict[str, str]:
     return word_list(language, "abbreviations")
 
 
-def abbreviated(terms: Mapping[Term, int], language: str | None, tokeniser: Tokeniser) -> dict[Term, int]:
+def abbreviated(terms: Mapping[Term, int], tokeniser: Tokeniser) -> dict[Term, int]:
     """Give each term that spells out an abbreviation again, with the abbreviation: "CKD stage 3"."""
     by_word = defaultdict(list)
-    for short, phrase in abbreviations(language).items():
+    for short, phrase in abbreviations(tokeniser.language.code).items():
         words = tokeniser.stems(phrase)
         by_word[max(words, key=len)].append((tokeniser.stems(short), set(words)))
     common = {label for (label, _), origin in terms.items() if origin & Origin.COMMON.value}

@@ -18,9 +18,9 @@ from hf_icd.runtime.models.evidence.lexicon import Origin
 from hf_icd.runtime.models.evidence.matcher import Matcher
 from hf_icd.runtime.models.evidence.memory import Memory
 from hf_icd.runtime.models.evidence.objections import objections_to
-from hf_icd.runtime.models.evidence.processing import EvidenceProcessor
+from hf_icd.runtime.models.evidence.processing import EvidenceProcessor, feature_names
 from hf_icd.runtime.models.evidence.settings import MatcherSettings
-from hf_icd.runtime.models.evidence.spans import neighbours_of
+from hf_icd.runtime.models.evidence.spans import neighbours_of, spans_of
 from hf_icd.runtime.models.evidence.storage import Knowledge
 from hf_icd.runtime.models.evidence.targets import targets_of
 from hf_icd.runtime.terminology.catalog import Catalog
@@ -46,9 +46,9 @@ def fit_processor(
     pack = language_of(language)
     if base is not None:  # Its terms and counts are made of its own stems.
         pack = pack.stemming_like(base.analyser.language)
-    teacher = _Teacher(records, Indexer(catalog, systems, language, pack), _Legacy.of(base, systems))
+    teacher = _Teacher(records, Indexer(catalog, systems, pack), _Legacy.of(base, systems))
     processor = teacher.processor
-    processor.features = processor.all_features(with_counts=bool(records))
+    processor.features = feature_names(processor.matcher, with_counts=bool(records))
     teacher.count()
     processor.unseen_by = teacher.unseen_by
     return processor
@@ -157,10 +157,10 @@ def _mentions(record: Record, tokeniser: Tokeniser) -> set[Term]:
 def _count(record: Record, processor: EvidenceProcessor) -> Counts:
     keys, is_right = [np.zeros(0, dtype=np.uint64)], [np.zeros(0, dtype=bool)]
     for matched in processor.match(record["text"]):
-        found, aspects = matched.candidates, Aspects(matched)
-        is_coded, is_evidence, _ = targets_of(matched, record).T
+        found, aspects, objections = matched.candidates, Aspects(matched), objections_to(matched)
+        is_coded, is_evidence, _ = targets_of(matched, record, spans_of(matched), objections).T
         is_any_evidence = np.isin(matched.lanes(found.anchors), matched.lanes(found.positions)[is_evidence])
-        is_counted = objections_to(matched) == 0  # That a denied finding is not coded says nothing about its term.
+        is_counted = objections == 0  # That a denied finding is not coded says nothing about its term.
         for table, outcome in ((CODE_KEYS, is_coded), (PLACE_KEYS, is_any_evidence)):
             keys += [column[is_counted] for column in aspects.keys(table).values()]
             is_right += [outcome[is_counted]] * len(table)

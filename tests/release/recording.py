@@ -31,8 +31,8 @@ def recorded(folder):
     return [json.loads(line) for line in (folder / ANSWERS).read_text(encoding="utf-8").splitlines()]
 
 
-def load(source, config=None, **arguments):
-    return pipeline("icd-coding", model=AutoModel.from_pretrained(source, **(config or {}), **arguments))
+def load(source, config=None):
+    return pipeline("icd-coding", model=AutoModel.from_pretrained(source, **(config or {})))
 
 
 def changed(coder, calls):

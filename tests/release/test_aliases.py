@@ -113,6 +113,9 @@ def test_the_old_steps_of_reading_still_fit_together():
     processor = fit_processor([], catalog, ["icd10cm"], "en")
     assert old("runtime.evidence_words.listed_links")(processor.lexicon, {"ache": "gout"}, "en").nnz == 1
     assert [len(found) for found in old("runtime.evidence_processor.read")(text, "en", processor.matcher)] == [1]
+    (reading,) = processor.match("Gout.")
+    targets = old("runtime.evidence_targets.targets_of")(reading, {"codes": ["M10.9"], "evidence": []})
+    assert targets.tolist() == [[True, True, True]]
     assert old("runtime.evidence_features.feature_names")(processor.matcher, False) == processor.features
     model = recording.load(recording.FOLDER / "english-1").model
     (prediction,) = old("training.predictions.predict_notes")(model, [model.processor.encode("Has gout.")])

@@ -43,7 +43,7 @@ def objections(processor, text):
 
 def test_a_pack_of_one_cue_and_one_name_works(add_pack):
     add_pack("fr", {"language.toml": '[cues]\nnegation = "sans pas_de"', "names_icd10cm.tsv": "I10\tHTA\n\n"})
-    processor = Indexer(CATALOG, ["icd10cm"], "fr").processor()
+    processor = Indexer(CATALOG, ["icd10cm"], packs.language_of("fr")).processor()
     assert objections(processor, "Pas de fièvre. Toux, HTA.") == {"R50.9": 1, "R05.9": 0, "I10": 0}
 
 
@@ -85,7 +85,7 @@ def test_a_mistake_in_a_pack_is_named(add_pack, content, cause):
 def test_a_list_without_its_tab_is_named(add_pack):
     add_pack("fr", {"abbreviations.tsv": "# Written for this test.\nhta hypertension"})
     with pytest.raises(hf_icd.IcdError, match=r"abbreviations\.tsv, line 2"):
-        Indexer(CATALOG, ["icd10cm"], "fr").processor()
+        Indexer(CATALOG, ["icd10cm"], packs.language_of("fr")).processor()
 
 
 @pytest.mark.parametrize("code", [*packs.LANGUAGES, "fr", None])
@@ -95,7 +95,7 @@ def test_a_language_survives_json(code):
 
 
 def test_a_processor_can_be_copied_and_sent_to_a_worker():
-    processor = Indexer(CATALOG, ["icd10cm"], "en").processor()
+    processor = Indexer(CATALOG, ["icd10cm"], packs.language_of("en")).processor()
     for other in (copy.deepcopy(processor), pickle.loads(pickle.dumps(processor))):
         assert objections(other, "No fièvres. Toux.") == {"R50.9": 1, "R05.9": 0}
 

@@ -18,6 +18,7 @@ from hf_icd.runtime.models.evidence.ranker import group_max, group_sum
 from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.runtime.terminology.code_system import DIAGNOSIS, CodeSystem
 from hf_icd.runtime.terminology.systems import SYSTEMS
+from hf_icd.runtime.text.packs import language_of
 from tests.release import fixture, recording
 
 
@@ -140,7 +141,7 @@ def test_a_third_system_is_one_object_and_competes_apart(monkeypatch):
     monkeypatch.setitem(SYSTEMS, "icdo", Morphology())
     rivals = {f"Q9{digit}": "Zorbex" for digit in range(10)}
     catalog = Catalog({"icd10cm": rivals, "icd10pcs": {"0ZZ0": "Zorbex"}, "icdo": {"8140/3": "Zorbex"}})
-    processor = Indexer(catalog, ["icd10cm", "icd10pcs", "icdo"], None).processor()
+    processor = Indexer(catalog, ["icd10cm", "icd10pcs", "icdo"], language_of(None)).processor()
     (passage,) = processor.encode("Zorbex.").passages
     lexicon = processor.lexicon
     systems = [lexicon.systems[system] for system in lexicon.label_systems[passage.labels]]

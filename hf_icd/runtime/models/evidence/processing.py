@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +19,8 @@ from hf_icd.runtime.models.evidence.ranker import GROUPS, PLACES, TARGETS
 from hf_icd.runtime.models.evidence.spelling import Speller
 from hf_icd.runtime.models.evidence.storage import Knowledge, read_knowledge, write_knowledge
 from hf_icd.runtime.models.evidence.targets import targets_of
+from hf_icd.runtime.text.analyser import Analyser
+from hf_icd.runtime.text.language import Language
 
 
 class EvidenceProcessor(IcdProcessor):
@@ -45,19 +46,15 @@ class EvidenceProcessor(IcdProcessor):
     def encode(self, text: str) -> EncodedNote:
         return EncodedNote([featurise(matched, self.features) for matched in self.match(text)])
 
-    def all_features(self, with_counts: bool) -> list[str]:
-        """List the features that a new model can use. One that has had no training notes has no use for the counts."""
-        matched = self.matcher.match(self.analyser.passage("0"))  # A number is a content word in any language.
-        return [*features_of(matched, objections_to(matched)), *(count_features(matched) if with_counts else ())]
-
     def examples(self, records: Sequence[Record]) -> list[EncodedNote]:
         notes = [EncodedNote() for _ in records]
         batches = self.unseen_by(records) if self.unseen_by else [(self.matcher, list(range(len(records))))]
         for matcher, indices in batches:
             for index in indices:
                 for matched in self.match(records[index]["text"], matcher):
-                    targets = targets_of(matched, records[index])
-                    notes[index].passages.append(replace(featurise(matched, self.features), targets=targets))
+                    encoded = featurise(matched, self.features)
+                    encoded.targets = targets_of(matched, records[index], encoded.spans, encoded.objections)
+                    notes[index].passages.append(encoded)
         return notes
 
     def collate(self, examples: Sequence[EncodedNote]) -> dict[str, Any]:
@@ -86,6 +83,12 @@ class EvidenceProcessor(IcdProcessor):
             message = f"This model reads notes in the language that it was trained in ({own}): train again for another."
             warnings.warn(message, IcdWarning, stacklevel=2)
         return cls(knowledge, config.features)
+
+
+def feature_names(matcher: Matcher, with_counts: bool) -> list[str]:
+    """List the features that a new model can use. One that has had no training notes has no use for the counts."""
+    matched = matcher.match(Analyser(Language()).passage("word"))
+    return [*features_of(matched, objections_to(matched)), *(count_features(matched) if with_counts else ())]
 
 
 def _renumber(parts: list[np.ndarray], axis: int | None) -> torch.Tensor:

@@ -5,14 +5,12 @@ import numpy as np
 from hf_icd.runtime.core.interface import Record
 from hf_icd.runtime.models.evidence.arrays import best_of_each
 from hf_icd.runtime.models.evidence.candidates import MatchedPassage
-from hf_icd.runtime.models.evidence.objections import objections_to
-from hf_icd.runtime.models.evidence.spans import spans_of
 
 _SLACK = 10  # CodiEsp's rule: a span is right if it holds a mention and at most this many characters more a side.
 _BORROWING_COST = 0.3
 
 
-def targets_of(matched: MatchedPassage, record: Record) -> np.ndarray:
+def targets_of(matched: MatchedPassage, record: Record, spans: np.ndarray, objections: np.ndarray) -> np.ndarray:
     """Give [candidates, 3] flags: the note has the code; this is where it says so; and the span is right.
 
     For a code that comes without mentions, its best match by rule of thumb stands in for them.
@@ -20,7 +18,7 @@ def targets_of(matched: MatchedPassage, record: Record) -> np.ndarray:
     found, label_ids = matched.candidates, matched.lexicon.label_ids
     is_coded = np.isin(found.labels, [label_ids.get(code, -1) for code in record["codes"]])
     is_evidence, is_span = np.zeros((2, len(found)), dtype=bool)
-    starts, ends = spans_of(matched).T
+    starts, ends = spans.T
     anchors = matched.passage.starts[found.anchors]
     lacks_mention = is_coded.copy()
     for mention in record["evidence"]:
@@ -33,7 +31,7 @@ def targets_of(matched: MatchedPassage, record: Record) -> np.ndarray:
                 is_code & (first - _SLACK <= starts) & (starts <= first) & (last <= ends) & (ends <= last + _SLACK)
             )
     rows = np.flatnonzero(lacks_mention)
-    merit = found.quality - (objections_to(matched) > 0) - _BORROWING_COST * matched.is_borrowed
+    merit = found.quality - (objections > 0) - _BORROWING_COST * matched.is_borrowed
     best = rows[best_of_each(found.labels[rows], merit[rows], 1)]
     is_evidence[best] = is_span[best] = True
     return np.stack([is_coded, is_evidence & is_coded, is_span & is_coded], axis=1)

@@ -1,3 +1,0 @@
-from tests.hub_server import hub
-
-__all__ = ["hub"]
