@@ -9,7 +9,7 @@ MOVED = {
     "data.brat": "data.notes.brat",
     "data.catalog_tables": "data.catalogs.term_tables",
     "data.catalog_xml": "data.catalogs.official_xml",
-    "data.catalogs": "data.catalogs.code_lists",
+    "data.catalogs": "data.catalogs.code_lists data.catalogs.shipped",
     "data.code_cells": "data.notes.code_cells",
     "data.codiesp": "data.corpora.codiesp",
     "data.codiesp_builder": "data.corpora.codiesp_builder",

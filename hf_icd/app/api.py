@@ -21,6 +21,8 @@ class Parameters(Message):
     top_k: int | None = Field(None, ge=1, description="Give up to this many codes, whatever the model's threshold.")
     threshold: float | None = Field(None, ge=0, le=1, description="In place of the model's tuned threshold.")
     heuristic: str | None = Field(None, max_length=20, description="Reorder the codes by H1 to H7.")
+    setting: str | None = Field(None, max_length=20, description="inpatient, outpatient, auto or mentions.")
+    edition: int | str | None = Field(None, description="The fiscal year of ICD-10-CM, or a date of service.")
 
 
 class PredictionRequest(Message):
@@ -44,6 +46,8 @@ class Evidence(BaseModel):
     start: int
     end: int
     text: str
+    status: str | None = Field(None, description="present, absent, uncertain, hypothetical, historical or family.")
+    section: str | None = Field(None, description="The kind of section.")
 
 
 class SuggestedCode(BaseModel):
@@ -58,6 +62,9 @@ class SuggestedCode(BaseModel):
     description: str
     evidence: list[Evidence]
     rank_score: float | None = Field(None, description="Only with a heuristic.")
+    role: str | None = Field(None, description="With the guidelines on: principal, secondary or supplementary.")
+    sequence: int | None = Field(None, description="The code's place on the claim, from 1.")
+    reason: str | None = Field(None, description="Why a rule added, changed or left out the code.")
 
 
 class Refusal(BaseModel):

@@ -6,9 +6,10 @@ import socket
 from contextlib import closing, suppress
 from importlib.util import find_spec
 from ipaddress import ip_address
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.terminology.editions import EditionLike, check_coding
 
 if TYPE_CHECKING:
     from hf_icd.runtime.core.loading import ModelLike
@@ -27,6 +28,9 @@ def serve(
     reviews: str | os.PathLike | None = None,
     token: str | None = None,
     no_token: bool = False,
+    setting: str | None = None,
+    edition: EditionLike | None = None,
+    catalog: Any = None,
 ) -> None:
     """Serve the review page and the HTTP API until the process is interrupted.
 
@@ -37,12 +41,15 @@ def serve(
         reviews: a folder in which reviews survive a restart. Without it nothing is written to disk.
         token: a secret that every client must give. The default is `$HF_ICD_TOKEN`.
         no_token: let in anyone who can reach the address.
+        setting, edition: the defaults for every note, in place of the model's.
+        catalog: the official ICD-10-CM files of a year that is not shipped.
 
     Example:
         >>> hf_icd.serve("runs/codiesp", reviews="reviews")  # doctest: +SKIP
     """
     if missing := [name for name in _EXTRA if find_spec(name) is None]:
         raise IcdError(f"Serving needs {', '.join(missing)}: pip install 'hf_icd[app]'.")
+    check_coding(setting, edition)
     token = _choose_token(token, no_token)
     with _listen(host, port, loopback_only=token is None and not no_token) as listener:
         from hf_icd.app.store import Store
@@ -54,7 +61,8 @@ def serve(
             from hf_icd.app.provenance import describe_model
             from hf_icd.builtin.coder import load_coder
 
-            coder = load_coder(model)
+            coder = load_coder(model, catalog=catalog, setting=setting, edition=edition)
+            coder("")  # An edition that the model lacks is refused now, and not at the first note.
             app = create_app(coder, describe_model(coder.model, model), store, token=token, any_host=no_token)
             # The access log would show what reviewers search for, and the names of their files.
             config = uvicorn.Config(app, access_log=False, log_level="warning", ws="none", timeout_graceful_shutdown=5)

@@ -12,6 +12,7 @@ from scipy import sparse
 from hf_icd.builtin.links import catalog_links, listed_links
 from hf_icd.builtin.terms import Term, catalog_terms
 from hf_icd.builtin.word_lists import abbreviated, listed_names, word_synonyms
+from hf_icd.data.catalogs.shipped import shipped_terminology
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.models.evidence.counts import Counts
 from hf_icd.runtime.models.evidence.kinship import Kinship
@@ -22,9 +23,10 @@ from hf_icd.runtime.models.evidence.settings import MatcherSettings
 from hf_icd.runtime.models.evidence.storage import Knowledge
 from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.runtime.terminology.code_system import CodeSystem, Relatives
-from hf_icd.runtime.terminology.systems import SYSTEMS, system_of
+from hf_icd.runtime.terminology.systems import ICD10CM, SYSTEMS, system_of
 from hf_icd.runtime.text.analyser import Analyser
 from hf_icd.runtime.text.language import SIDES, Language
+from hf_icd.runtime.text.packs import has_usage, usage_of
 from hf_icd.runtime.text.tokens import fold
 
 _STRAY_SHARE = 0.02  # Of a billing corpus's codes, this many may be categories by mistake.
@@ -38,7 +40,9 @@ class Indexer:
 
     def __init__(self, catalog: Catalog, systems: Sequence[str], language: Language) -> None:
         self.catalog = _CachedCatalog(catalog.descriptions, terms=catalog.terms)
-        self.systems, self.language, self.analyser = systems, language, Analyser(language)
+        self.systems, self.language = systems, language
+        self.analyser = Analyser(language, usage=usage_of(language.code) if has_usage(language.code) else None)
+        self._reports = shipped_terminology().reports if ICD10CM in systems else {}
 
     def terms(self, coded: Sequence[str] = ()) -> dict[Term, int]:
         """Give term → `Origin` flags. `coded` is the training notes' codes, with their repeats."""
@@ -123,6 +127,7 @@ class Indexer:
             "padded": len(label) == system.encounter_at and not is_final,
             "length": min(system.length(label), _LONGEST_CODE),
             "side": next((number for number, side in enumerate(SIDES, 1) if words & language.cue(side)), 0),
+            "reports": self._reports.get(label, 0).bit_length() if system.name == ICD10CM else 0,
         }
 
 

@@ -3,13 +3,14 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 from hf_icd.bulk.chunks import Chunk, Coded
 from hf_icd.data.notes.encounters import split_evidence
 from hf_icd.data.notes.note import BadRecord, Note
 from hf_icd.export.coded_note import CodedNote
-from hf_icd.export.formats import FORMATS
+from hf_icd.export.formats import spelling_of
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.interface import CodeResult
 
@@ -18,11 +19,15 @@ _BATCH_SIZE = 16
 
 @dataclass
 class Job:
-    """A pipeline, the name of a format, and a description of the options that the pipeline was made with."""
+    """A pipeline, the name of a format, and a description of the options that the pipeline was made with.
+
+    `has_claims` tells whether the guidelines are on for any note.
+    """
 
     coder: Any
     format: str
     options: str
+    has_claims: bool = False
 
     def __call__(self, chunk: Chunk) -> Coded:
         notes = [record for record in chunk.records if isinstance(record, Note)]
@@ -37,17 +42,27 @@ class Job:
         model = self.coder.model
         config = {k: v for k, v in model.config.to_dict().items() if k[0] != "_" and k != "transformers_version"}
         digest = hashlib.sha256(json.dumps([config, self.options, self.format], sort_keys=True, default=repr).encode())
+        digest.update(getattr(model, "guidelines", None) or b"")
         for tensor in model.state_dict().values():
             digest.update(tensor.cpu().reshape(-1).contiguous().view(torch.uint8).numpy())
         return digest.hexdigest()
 
     def _code(self, notes: list[Note]) -> list[list[CodeResult] | Exception]:
+        """Code together the notes that share a setting and a date."""
+        groups: dict[tuple[str | None, date | None], list[Note]] = {}
+        for note in notes:
+            groups.setdefault((note.setting, note.day), []).append(note)
+        answers = {key: iter(self._code_alike(alike)) for key, alike in groups.items()}
+        return [next(answers[note.setting, note.day]) for note in notes]
+
+    def _code_alike(self, notes: list[Note]) -> list[list[CodeResult] | Exception]:
+        own = {name: value for name, value in (("setting", notes[0].setting), ("edition", notes[0].day)) if value}
         try:
-            return self.coder([note.text for note in notes], batch_size=_BATCH_SIZE)
+            return self.coder([note.text for note in notes], batch_size=_BATCH_SIZE, **own)
         except IcdError:  # Notes were checked as they were read, so this is about the options.
             raise
         except Exception as error:  # Or else one note would stop the run at the same place on every attempt.
-            return [error] if len(notes) == 1 else [answer for note in notes for answer in self._code([note])]
+            return [error] if len(notes) == 1 else [answer for note in notes for answer in self._code_alike([note])]
 
     def _spell(self, note: Note, codes: list[CodeResult] | Exception) -> str | BadRecord:
         if isinstance(codes, Exception):  # Its message could quote the note.
@@ -55,6 +70,8 @@ class Job:
         for code in codes if note.parts else ():
             code["evidence"] = split_evidence(code["evidence"], note.text, note.parts)
         try:
-            return FORMATS[self.format].note(CodedNote(note.id, note.text, codes, note.parts, note.patient))
+            return spelling_of(self.format, self.has_claims).note(
+                CodedNote(note.id, note.text, codes, note.parts, note.patient)
+            )
         except IcdError as error:
             return BadRecord(note.id, note.place, str(error))

@@ -29,6 +29,7 @@ from hf_icd.export.formats import FORMATS, format_for
 from hf_icd.runtime.core.errors import IcdError, check_choice
 from hf_icd.runtime.core.heuristics import HeuristicLike
 from hf_icd.runtime.core.interface import check_note
+from hf_icd.runtime.terminology.editions import EditionLike, check_coding
 from hf_icd.runtime.terminology.systems import has_free_labels
 
 logger = logging.getLogger(__name__)
@@ -62,6 +63,11 @@ def predict(
     resume: bool = False,
     workers: int = 1,
     device: str | None = None,
+    setting: str | None = None,
+    setting_column: str | None = None,
+    edition: EditionLike | None = None,
+    date_column: str | None = None,
+    catalog: Any = None,
 ) -> Summary:
     """Code notes as a stream, and write the results to `output` or standard output, in input order.
 
@@ -77,17 +83,22 @@ def predict(
     inputs = open_inputs(data)
     _check_options(inputs, text, output, split, resume, workers, device)
     check_not_an_input(output, data if isinstance(data, list | tuple) else [data])
-    reading = Reading(Columns(text_column, id_column, None, encounter_column, patient_column))
+    check_coding(setting, edition)
+    columns = Columns(text_column, id_column, None, encounter_column, patient_column, setting_column, date_column)
+    reading = Reading(columns)
     given = [] if text is None else [Note("text", check_text(check_note(text)), "--text")]
     chunks = make_chunks(chain(given, stream_notes(inputs, reading, [split] if split else [])))
     first = _first_chunk(chunks)  # Before the model loads, which takes seconds.
 
-    job = _load_job(model, {"top_k": top_k, "threshold": threshold, "heuristic": heuristic}, format, workers, device)
+    options = {"top_k": top_k, "threshold": threshold, "heuristic": heuristic, "setting": setting, "edition": edition}
+    job = _load_job(model, catalog, options, format, workers, device)
+    job.has_claims |= bool(setting_column)
     language = job.coder.model.config.language
     with join_ranks() as ranks:
         fingerprint = job.fingerprint() if output is not None or ranks.size > 1 else ""
         ranks.agree(fingerprint, "models or options")
-        with open_writer(output, format, fingerprint, resume) if ranks.rank == 0 else nullcontext() as writer:
+        opened = open_writer(output, format, fingerprint, resume, job.has_claims) if ranks.rank == 0 else nullcontext()
+        with opened as writer:
             done = ranks.exchange(writer and (writer.progress.chunks, writer.progress.digest))[0]
             results = _run(job, _after(chain([first], chunks), *done), ranks, workers)
             if writer is None:
@@ -131,10 +142,11 @@ def _first_chunk(chunks: Iterator[Chunk]) -> Chunk:
     return first
 
 
-def _load_job(model: Any, selection: dict[str, Any], format: str, workers: int, device: str | None) -> Job:
+def _load_job(model: Any, catalog: Any, options: dict[str, Any], format: str, workers: int, device: str | None) -> Job:
     import torch
 
     from hf_icd.builtin.coder import load_coder
+    from hf_icd.runtime.stages import approach_of
 
     # oneDNN keeps 1,024 kernels, one for each shape of batch. Notes seldom repeat a shape, so that only fills memory.
     for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
@@ -143,12 +155,13 @@ def _load_job(model: Any, selection: dict[str, Any], format: str, workers: int, 
         device = "cpu"
     elif device in (None, "cuda") and under_torchrun() and torch.cuda.is_available():
         device = f"cuda:{int(os.environ.get('LOCAL_RANK', '0')) % torch.cuda.device_count()}"
-    coder = load_coder(model, device=device, **selection)
+    coder = load_coder(model, catalog=catalog, device=device, **options)
     if FORMATS[format].icd_only and has_free_labels(coder.model.config.code_systems):
         raise IcdError(
             f"The {format} format holds only ICD-10 codes, and this model has other labels: use jsonl or csv."
         )
-    return Job(coder, format, repr(selection))
+    approach = approach_of(coder.model, options["setting"], options["edition"])
+    return Job(coder, format, repr([options, approach.year]), approach.makes_claim)
 
 
 def _after(chunks: Iterator[Chunk], done: int, digest: str) -> Iterator[Chunk]:

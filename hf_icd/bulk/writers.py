@@ -16,7 +16,7 @@ from hf_icd.bulk.chunks import Coded
 from hf_icd.data.notes.note import BadRecord
 from hf_icd.export.coded_note import Format
 from hf_icd.export.files import is_stream, keep_permissions, open_output, prepare_output
-from hf_icd.export.formats import FORMATS
+from hf_icd.export.formats import spelling_of
 from hf_icd.runtime.core.errors import IcdError
 
 logger = logging.getLogger(__name__)
@@ -71,7 +71,9 @@ class Writer:
 
 
 @contextmanager
-def open_writer(output: str | os.PathLike | None, format: str, job: str, resume: bool) -> Iterator[Writer]:
+def open_writer(
+    output: str | os.PathLike | None, format: str, job: str, resume: bool, has_claims: bool = False
+) -> Iterator[Writer]:
     """Give a writer, and finish its output if the block ends well."""
     if output is None or is_stream(output):
         with open_output(output) as file:
@@ -87,7 +89,7 @@ def open_writer(output: str | os.PathLike | None, format: str, job: str, resume:
                     raw.write(text.encode(encoding, "backslashreplace"))
                 file.flush()
 
-            writer = Writer(FORMATS[format], Progress(), emit)
+            writer = Writer(spelling_of(format, has_claims), Progress(), emit)
             yield writer
             emit(writer.ending())
         return
@@ -98,7 +100,7 @@ def open_writer(output: str | os.PathLike | None, format: str, job: str, resume:
     except Timeout:
         raise IcdError(f"Another run is writing {path}: wait for it, or choose another --output.") from None
     try:
-        with _file_writer(path, format, job, resume) as writer:
+        with _file_writer(path, format, job, resume, has_claims) as writer:
             yield writer
     finally:
         if os.name == "posix":  # Elsewhere the lock removes its own file.
@@ -107,7 +109,7 @@ def open_writer(output: str | os.PathLike | None, format: str, job: str, resume:
 
 
 @contextmanager
-def _file_writer(path: Path, format: str, job: str, resume: bool) -> Iterator[Writer]:
+def _file_writer(path: Path, format: str, job: str, resume: bool, has_claims: bool) -> Iterator[Writer]:
     partial, record, draft = (Path(f"{path}.{suffix}") for suffix in ("partial", "progress", "progress.new"))
     if resume and record.exists():
         progress = _read_progress(record, partial, job)
@@ -137,7 +139,7 @@ def _file_writer(path: Path, format: str, job: str, resume: bool) -> Iterator[Wr
             file.truncate(file.seek(progress.size))
             if format == "csv" and not progress.chunks:
                 file.write(codecs.BOM_UTF8)  # Excel reads accents right only with it.
-            writer = Writer(FORMATS[format], progress, emit)
+            writer = Writer(spelling_of(format, has_claims), progress, emit)
             yield writer
             file.write(writer.ending().encode())
             file.flush()

@@ -22,12 +22,18 @@ def evaluate(
     codes_column: options.CodesColumn = None,
     encounter_column: options.EncounterColumn = None,
     patient_column: options.PatientColumn = None,
+    setting: options.Setting = None,
+    setting_column: options.SettingColumn = None,
+    edition: options.Edition = None,
+    date_column: options.DateColumn = None,
+    catalog: options.OfficialFiles = None,
 ) -> None:
     """Measure a model on coded notes."""
     from hf_icd.data.notes.columns import Columns
     from hf_icd.data.notes.reading import check_files
 
-    check_files([data], Columns(text_column, id_column, None, encounter_column, patient_column))
+    columns = Columns(text_column, id_column, None, encounter_column, patient_column, setting_column, date_column)
+    check_files([data], columns)
     metrics = hf_icd.evaluate(
         model,
         data,
@@ -40,5 +46,10 @@ def evaluate(
         codes_column=codes_column,
         encounter_column=encounter_column,
         patient_column=patient_column,
+        setting=setting,
+        setting_column=setting_column,
+        edition=edition,
+        date_column=date_column,
+        catalog=catalog,
     )
     options.print_metrics(metrics, as_json)

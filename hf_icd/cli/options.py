@@ -22,6 +22,17 @@ CodesColumn = Annotated[list[str] | None, _input(help="A column of codes. Repeat
 EncounterColumn = Annotated[str | None, _input(help="Code together the notes that share this column: an admission.")]
 PatientColumn = Annotated[str | None, _input(help="The column of patient ids. Training keeps a patient on one side.")]
 
+_coding = partial(Option, rich_help_panel="Guidelines and editions")
+Setting = Annotated[
+    str | None, _coding(help="inpatient, outpatient or auto for a claim's codes; mentions for every finding.")
+]
+Edition = Annotated[str | None, _coding(help="The fiscal year of ICD-10-CM, such as 2027, or a date of service.")]
+SettingColumn = Annotated[str | None, _coding(help="A column that gives each note's setting.")]
+DateColumn = Annotated[str | None, _coding(help="A column of dates of service, which choose each note's edition.")]
+OfficialFiles = Annotated[
+    list[Path] | None, _coding("--catalog", help="Official ICD-10-CM files of a year that is not shipped. Repeatable.")
+]
+
 
 def print_metrics(metrics: dict[str, float], as_json: bool) -> None:
     if as_json:

@@ -33,6 +33,11 @@ def predict(
     id_column: options.IdColumn = None,
     encounter_column: options.EncounterColumn = None,
     patient_column: options.PatientColumn = None,
+    setting: options.Setting = None,
+    setting_column: options.SettingColumn = None,
+    edition: options.Edition = None,
+    date_column: options.DateColumn = None,
+    catalog: options.OfficialFiles = None,
 ) -> None:
     """Suggest codes for notes, each with its evidence, for a person to review.
 
@@ -57,6 +62,11 @@ def predict(
         id_column=id_column,
         encounter_column=encounter_column,
         patient_column=patient_column,
+        setting=setting,
+        setting_column=setting_column,
+        edition=edition,
+        date_column=date_column,
+        catalog=catalog,
     )
     if summary.failed:
         raise Exit(SOME_NOT_CODED)

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 import hf_icd
+from hf_icd.cli import options
 
 
 def serve(
@@ -15,6 +16,10 @@ def serve(
     reviews: Annotated[Path | None, Option(help="Keep reviews in this folder, so that they survive a restart.")] = None,
     token: Annotated[str | None, Option(help="Ask every client for this secret. Default: $HF_ICD_TOKEN.")] = None,
     no_token: Annotated[bool, Option("--no-token", help="Let in anyone who can reach the address.")] = False,
+    setting: options.Setting = None,
+    edition: options.Edition = None,
+    catalog: options.OfficialFiles = None,
 ) -> None:
     """Start the review page and the HTTP API."""
-    hf_icd.serve(model, host=host, port=port, reviews=reviews, token=token, no_token=no_token)
+    coding = {"setting": setting, "edition": edition, "catalog": catalog}
+    hf_icd.serve(model, host=host, port=port, reviews=reviews, token=token, no_token=no_token, **coding)

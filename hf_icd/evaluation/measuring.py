@@ -9,6 +9,7 @@ from hf_icd.metrics import bootstrap, classification, ranking, spans
 from hf_icd.runtime.core.heuristics import HeuristicLike, to_heuristic
 from hf_icd.runtime.core.interface import Record
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel
+from hf_icd.runtime.guidelines.stage import Approach
 from hf_icd.runtime.terminology.systems import SYSTEMS, system_of
 
 
@@ -20,11 +21,14 @@ def measure(
 
 
 def predict_records(
-    model: IcdPreTrainedModel, records: Sequence[Record], heuristic: HeuristicLike | None
+    model: IcdPreTrainedModel,
+    records: Sequence[Record],
+    heuristic: HeuristicLike | None,
+    approaches: Sequence[Approach] | None = None,
 ) -> list[Prediction]:
     chosen = None if heuristic is None else to_heuristic(heuristic)
     with_spans = any(record["evidence"] for record in records)
-    return predict_notes(model.eval(), prepare_records(model, records), chosen, with_spans)
+    return predict_notes(model.eval(), prepare_records(model, records, approaches), chosen, with_spans)
 
 
 def measure_predictions(

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, repeat
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from hf_icd.runtime.core.heuristics import Heuristic
 from hf_icd.runtime.core.interface import Record
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel
 from hf_icd.runtime.core.selection import SelectedCodes, Selection, select
-from hf_icd.runtime.stages import PreparedNote, decide, prepare, rank
+from hf_icd.runtime.guidelines.stage import Approach
+from hf_icd.runtime.stages import PreparedNote, approach_of, decide, prepare, rank
 
 _WINDOW = 256  # Notes whose hidden states are held at once.
 
@@ -56,8 +57,12 @@ def predict_notes(
     return predictions
 
 
-def prepare_records(model: IcdPreTrainedModel, records: Iterable[Record]) -> Iterator[PreparedNote]:
-    return (prepare(model, record["text"], f"Note {record['id']}") for record in records)
+def prepare_records(
+    model: IcdPreTrainedModel, records: Iterable[Record], approaches: Iterable[Approach] | None = None
+) -> Iterator[PreparedNote]:
+    """Without `approaches`, one for each record, all are coded as the model does by default."""
+    paired = zip(records, approaches or repeat(approach_of(model)), strict=False)
+    return (prepare(model, record["text"], f"Note {record['id']}", approach) for record, approach in paired)
 
 
 def _best_spans(selected: SelectedCodes) -> list[CodedSpan]:

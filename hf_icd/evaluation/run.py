@@ -14,6 +14,7 @@ from hf_icd.data.corpora.own_corpus import warn_of_unknown_codes
 from hf_icd.data.notes.coded import CodedNotes, Paths, as_paths, read_evaluation_notes, refuse_for_codiesp
 from hf_icd.data.notes.columns import Columns
 from hf_icd.data.notes.language import warn_of_language
+from hf_icd.data.notes.note import Note
 from hf_icd.data.notes.scanning import CODIESP
 from hf_icd.evaluation.measuring import measure_predictions, predict_records
 from hf_icd.evaluation.predictions import Prediction
@@ -25,6 +26,8 @@ from hf_icd.runtime.core.heuristics import HeuristicLike, to_heuristic
 from hf_icd.runtime.core.interface import Record
 from hf_icd.runtime.core.loading import ModelLike
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel
+from hf_icd.runtime.stages import approach_of
+from hf_icd.runtime.terminology.editions import EditionLike, check_coding
 
 
 def evaluate(
@@ -40,6 +43,11 @@ def evaluate(
     codes_column: str | Sequence[str] | None = None,
     encounter_column: str | None = None,
     patient_column: str | None = None,
+    setting: str | None = None,
+    setting_column: str | None = None,
+    edition: EditionLike | None = None,
+    date_column: str | None = None,
+    catalog: Paths = None,
 ) -> dict[str, float]:
     """Measure a model on coded notes: MAP over the full ranking, the rest at the model's threshold.
 
@@ -50,13 +58,18 @@ def evaluate(
         >>> evaluate("runs/ours", "audit.csv", report="report.html")
     """
     chosen = None if heuristic is None else to_heuristic(heuristic)
-    columns = Columns(text_column, id_column, codes_column, encounter_column, patient_column)
+    check_coding(setting, edition)
+    columns = Columns(
+        text_column, id_column, codes_column, encounter_column, patient_column, setting_column, date_column
+    )
     if report is not None:
         check_not_an_input(report, [data, *as_paths(labels)])
         prepare_output(report)
-    loaded = load_coder(model).model
-    records = coded_records(loaded, data, columns, labels, split)
-    predictions = predict_records(loaded, records, chosen)
+    loaded = load_coder(model, catalog=catalog).model
+    notes = _coded_notes(loaded, data, columns, labels, split)
+    records = [note.record() for note in notes]
+    approaches = [approach_of(loaded, note.setting or setting, note.day or edition) for note in notes]
+    predictions = predict_records(loaded, records, chosen, approaches)
     metrics = measure_predictions(loaded, predictions, records)
     if report is not None:
         with open_output(report) as file:
@@ -68,10 +81,17 @@ def coded_records(
     model: IcdPreTrainedModel, data: Any, columns: Columns, labels: Paths, split: str | None = None
 ) -> list[Record]:
     """Read notes to measure a model on, in its language and code systems."""
+    return [note.record() for note in _coded_notes(model, data, columns, labels, split)]
+
+
+def _coded_notes(
+    model: IcdPreTrainedModel, data: Any, columns: Columns, labels: Paths, split: str | None
+) -> list[Note]:
     if not is_codiesp(data):
-        return _own_records(model, data, CodedNotes(model.config.code_systems, columns, labels), split)
+        return _own_notes(model, data, CodedNotes(model.config.code_systems, columns, labels), split)
     refuse_for_codiesp(columns, labels)
-    return _codiesp_records(model, split or "validation")
+    records = _codiesp_records(model, split or "validation")
+    return [Note(record["id"], record["text"], "", record["codes"], record["evidence"]) for record in records]
 
 
 def was_trained_on(model: IcdPreTrainedModel, split: str) -> bool:
@@ -91,13 +111,13 @@ def _codiesp_records(model: IcdPreTrainedModel, split: str) -> list[Record]:
     return list(codiesp.read_split(split, SYSTEM_TASKS[systems], model.config.language or "es"))
 
 
-def _own_records(model: IcdPreTrainedModel, data: Any, reader: CodedNotes, split: str | None) -> list[Record]:
+def _own_notes(model: IcdPreTrainedModel, data: Any, reader: CodedNotes, split: str | None) -> list[Note]:
     notes = read_evaluation_notes(data, reader, split)
     reader.finish()
     fix = "use a --model that was trained in that language"
     warn_of_language((note.text for note in notes), model.config.language, fix)
     warn_of_unknown_codes(notes, model.catalog, model.config.code_systems)
-    return [note.record() for note in notes]
+    return notes
 
 
 def _report(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from hf_icd.data.notes.note import Part
 from hf_icd.runtime.core.interface import CodeResult
+from hf_icd.runtime.terminology.systems import SYSTEMS
 
 REVIEW_NOTICE = "These codes are suggestions for a person to review."
 
@@ -18,6 +19,25 @@ class CodedNote:
     codes: list[CodeResult]
     parts: Sequence[Part] = ()
     patient: str | None = None
+
+    @property
+    def has_claim(self) -> bool:
+        return any("role" in code for code in self.codes)
+
+    @property
+    def in_order(self) -> list[CodeResult]:
+        """The claim's diagnoses, then its procedures, then the codes that are not on it, as they came."""
+
+        def place(code: CodeResult) -> tuple[bool, bool, int]:
+            sequence = code.get("sequence")
+            return not sequence, bool(sequence) and SYSTEMS[code["system"]].is_procedure, sequence or 0
+
+        return sorted(self.codes, key=place)
+
+
+def status_of(code: CodeResult) -> str | None:
+    """Give the status of a code's best evidence, if the coder reads status."""
+    return code["evidence"][0].get("status") if code["evidence"] else None
 
 
 @dataclass(frozen=True)

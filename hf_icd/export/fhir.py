@@ -5,18 +5,23 @@ import re
 import uuid
 from typing import Any
 
-from hf_icd.export.coded_note import REVIEW_NOTICE, CodedNote, Format
+from hf_icd.export.coded_note import REVIEW_NOTICE, CodedNote, Format, status_of
 from hf_icd.runtime.core.interface import CodeResult
 from hf_icd.runtime.terminology.code_system import DIAGNOSIS
 from hf_icd.runtime.terminology.systems import SYSTEMS
 
 _PROVISIONAL = {"system": "http://terminology.hl7.org/CodeSystem/condition-ver-status", "code": "provisional"}
+_VERIFICATIONS: dict[str | None, tuple[str, str]] = {  # By the evidence's status.
+    "uncertain": ("unconfirmed", "Uncertain diagnosis"),
+    "hypothetical": ("unconfirmed", "Named only as a possibility"),
+    "absent": ("refuted", "Denied or ruled out"),
+}
 _NAMESPACE = uuid.UUID("6f1d3c0e-5a0b-4f43-9a57-1c2e8b7d4a90")  # Never change it: resources keep their ids.
 
 
 def entries(note: CodedNote) -> str:
     lines = []
-    for code in note.codes:
+    for code in note.in_order:
         resource = _resource(note, code)
         lines.append(json.dumps({"fullUrl": f"urn:uuid:{resource['id']}", "resource": resource}, ensure_ascii=False))
     return ",\n".join(lines)
@@ -50,6 +55,12 @@ def _resource(note: CodedNote, code: CodeResult) -> dict[str, Any]:
     if note.parts:
         resource["encounter"] = _reference("Encounter", note.id)
     remarks = [f"Provisional, with a score of {code['score']:.3f}. {REVIEW_NOTICE}"]
+    if "role" in code:
+        resource["extension"] = _extensions(code)
+        place = (
+            f"Number {code['sequence']} on the claim, as {code['role']}." if code["sequence"] else "Not on the claim."
+        )
+        remarks += filter(None, [place, code["reason"]])
     quotes = [
         (
             _reference("DocumentReference", str(span.get("note", note.id))),
@@ -58,7 +69,7 @@ def _resource(note: CodedNote, code: CodeResult) -> dict[str, Any]:
         for span in code["evidence"]
     ]
     if is_diagnosis:
-        resource["verificationStatus"] = {"coding": [_PROVISIONAL]}
+        resource["verificationStatus"] = _verification(code)
         evidence = [{"code": [{"text": _string(quote)}], "detail": [document]} for document, quote in quotes]
         resource["evidence"] = evidence or [{"detail": _documents(note)}]
     else:
@@ -66,6 +77,22 @@ def _resource(note: CodedNote, code: CodeResult) -> dict[str, Any]:
         resource |= {"status": "unknown", "meta": {"tag": [_PROVISIONAL]}, "report": _documents(note)}
         remarks += [f"Evidence in {document['identifier']['value']}, {quote}" for document, quote in quotes]
     return resource | {"note": [{"text": _string(remark)} for remark in remarks]}
+
+
+def _verification(code: CodeResult) -> dict[str, Any]:
+    """Every code is provisional until a person reviews it. Some are less than that."""
+    if (status := status_of(code)) not in _VERIFICATIONS:
+        return {"coding": [_PROVISIONAL]}
+    value, text = _VERIFICATIONS[status]
+    return {"coding": [_PROVISIONAL | {"code": value}], "text": text}
+
+
+def _extensions(code: CodeResult) -> list[dict[str, Any]]:
+    """A Condition has no element for its place on a claim."""
+    values: dict[str, dict[str, Any]] = {"role": {"valueCode": code["role"]}}
+    values |= {"sequence": {"valuePositiveInt": code["sequence"]}} if code["sequence"] else {}
+    values |= {"reason": {"valueString": code["reason"]}} if code["reason"] else {}
+    return [{"url": f"urn:hf-icd:{name}", **value} for name, value in values.items()]
 
 
 def _documents(note: CodedNote) -> list[dict[str, Any]]:

@@ -5,6 +5,7 @@ import io
 import json
 import os
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from rich.console import Console
@@ -16,21 +17,27 @@ from hf_icd.export.coded_note import REVIEW_NOTICE, CodedNote, Format
 from hf_icd.export.fhir import FHIR
 from hf_icd.export.html import HTML
 from hf_icd.runtime.core.errors import IcdError
-from hf_icd.runtime.core.interface import Evidence
+from hf_icd.runtime.core.interface import CodeResult, Evidence
 
 _CSV_COLUMNS = ("id", "code", "system", "score", "billable", "description", "evidence", "offsets", "rank_score")
+_CLAIM_COLUMNS = ("sequence", "role", "reason", "status", "section")
 
 
 def table(note: CodedNote) -> str:
     console = Console(color_system=None, highlight=False)
     grid = Table(box=None, pad_edge=False)
-    for column in ("code", "score", "description", "evidence"):
-        grid.add_column(column, no_wrap=column in ("code", "score"), overflow="fold")
-    for code in note.codes:
-        evidence = " | ".join(_printable(_in_note(span, span["text"])) for span in code["evidence"])
-        grid.add_row(*map(Text, (_printable(code["label"]), f"{code['score']:.2f}", code["description"], evidence)))
+    for column in (*["#", "role"] * note.has_claim, "code", "score", "description", "evidence"):
+        grid.add_column(column, no_wrap=column not in ("description", "evidence"), overflow="fold")
+    for code in note.in_order:
+        evidence = " | ".join(_printable(_in_note(span, _with_status(span))) for span in code["evidence"])
+        claimed = [str(code.get("sequence") or "-"), code.get("role", "")] * note.has_claim
+        cells = _printable(code["label"]), f"{code['score']:.2f}", code["description"], evidence
+        grid.add_row(*map(Text, (*claimed, *cells)))
     with console.capture() as capture:
         console.print(grid if note.codes else "no codes")
+        for code in note.in_order:
+            if code.get("reason"):
+                console.print(Text(f"{_printable(code['label'])}: {code['reason']}"))
     return "\n".join([_printable(note.id), *(line.rstrip() for line in capture.get().splitlines()), "\n"])
 
 
@@ -41,7 +48,7 @@ def jsonl(note: CodedNote) -> str:
     return line + "\n"
 
 
-def csv_rows(note: CodedNote) -> str:
+def csv_rows(note: CodedNote, has_claims: bool = False) -> str:
     """A row for each code. A note without codes has one row, so that it doesn't look lost."""
     rows = [
         (
@@ -54,10 +61,11 @@ def csv_rows(note: CodedNote) -> str:
             " | ".join(" ".join(span["text"].split()) for span in code["evidence"]),
             " | ".join(_in_note(span, f"{span['start']} {span['end']}") for span in code["evidence"]),
             f"{code['rank_score']:.4f}" if "rank_score" in code else "",
+            *(_claim_cells(code) if has_claims else ()),
         )
-        for code in note.codes
+        for code in note.in_order
     ]
-    return _csv(rows or [(note.id, *[""] * (len(_CSV_COLUMNS) - 1))])
+    return _csv(rows or [(note.id, *[""] * (len(_CSV_COLUMNS) + len(_CLAIM_COLUMNS) * has_claims - 1))])
 
 
 def codiesp(note: CodedNote) -> str:
@@ -83,6 +91,22 @@ FORMATS = {
     "html": HTML,
     "fhir": FHIR,
 }
+
+
+def spelling_of(name: str, has_claims: bool) -> Format:
+    """A CSV file has the columns of a claim only where the guidelines are on."""
+    if name == "csv" and has_claims:
+        return Format(partial(csv_rows, has_claims=True), head=lambda: _csv([_CSV_COLUMNS + _CLAIM_COLUMNS]))
+    return FORMATS[name]
+
+
+def _claim_cells(code: CodeResult) -> list[str]:
+    context = (" | ".join(str(span.get(key) or "") for span in code["evidence"]) for key in ("status", "section"))
+    return [str(code.get("sequence") or ""), code.get("role", ""), code.get("reason") or "", *context]
+
+
+def _with_status(span: Evidence) -> str:
+    return span["text"] + (f" ({span['status']})" if span.get("status", "present") != "present" else "")
 
 
 def _in_note(span: Evidence, text: str) -> str:

@@ -9,9 +9,10 @@ from transformers import Pipeline
 
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.heuristics import Heuristic, HeuristicLike, to_heuristic
-from hf_icd.runtime.core.interface import CodeResult
+from hf_icd.runtime.core.interface import CodeResult, Evidence
 from hf_icd.runtime.core.selection import Selection
-from hf_icd.runtime.stages import PreparedNote, RankedNote, decide, prepare, rank
+from hf_icd.runtime.stages import PreparedNote, RankedNote, approach_of, catalog_for, decide, prepare, rank
+from hf_icd.runtime.terminology.editions import EditionLike, check_coding
 from hf_icd.runtime.terminology.systems import system_of
 
 _BATCHES_PER_WINDOW = 8  # How far ahead the pipeline reads to find notes of like length.
@@ -25,7 +26,10 @@ class IcdCodingPipeline(Pipeline):
 
     - `top_k`: up to this many codes, whatever the model's threshold;
     - `threshold`: in place of the model's, and a floor under `top_k` if both are given;
-    - `heuristic`: `"H1"` to `"H7"` or a `Heuristic`, which reorders the codes and adds `rank_score`.
+    - `heuristic`: `"H1"` to `"H7"` or a `Heuristic`, which reorders the codes and adds `rank_score`;
+    - `setting`: `"inpatient"`, `"outpatient"` or `"auto"` for the codes of a claim, which adds `role`, `sequence` and
+      `reason`; or `"mentions"` for every finding;
+    - `edition`: the fiscal year of ICD-10-CM, or a date of service.
 
     Example:
         >>> coder = pipeline("icd-coding", model="runs/codiesp")
@@ -58,19 +62,24 @@ class IcdCodingPipeline(Pipeline):
         top_k: int | None = _UNSET,
         threshold: float | None = _UNSET,
         heuristic: HeuristicLike | None = _UNSET,
+        setting: str | None = _UNSET,
+        edition: EditionLike | None = _UNSET,
         **unknown: Any,
     ) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         if unknown:
-            raise IcdError(f"Unknown parameter {next(iter(unknown))!r}: choose from top_k, threshold, heuristic.")
-        given = {"top_k": top_k, "threshold": threshold, "heuristic": heuristic}
-        chosen: dict[str, Any] = {name: value for name, value in given.items() if value is not _UNSET}
+            known = "top_k, threshold, heuristic, setting, edition"
+            raise IcdError(f"Unknown parameter {next(iter(unknown))!r}: choose from {known}.")
+        chosen = _given(top_k=top_k, threshold=threshold, heuristic=heuristic)
         if chosen.get("heuristic") is not None:
             chosen["heuristic"] = to_heuristic(chosen["heuristic"])
-        selection = Selection(**chosen)
-        return {}, {"ancestors": selection.needs_ancestors} if selection.heuristic else {}, chosen
+        selection, coding = Selection(**chosen), _given(setting=setting, edition=edition)
+        check_coding(coding.get("setting"), coding.get("edition"))
+        return coding, {"ancestors": selection.needs_ancestors} if selection.heuristic else {}, chosen
 
-    def preprocess(self, text: str, name: str = "The note") -> PreparedNote:
-        return prepare(self.model, text, name)
+    def preprocess(
+        self, text: str, name: str = "The note", setting: str | None = None, edition: EditionLike | None = None
+    ) -> PreparedNote:
+        return prepare(self.model, text, name, approach_of(self.model, setting, edition))
 
     def _forward(self, inputs: list[PreparedNote], ancestors: bool = False, batch_size: int = 1) -> list[RankedNote]:
         return rank(self.model, inputs, batch_size, ancestors)
@@ -82,27 +91,30 @@ class IcdCodingPipeline(Pipeline):
         threshold: float | None = None,
         heuristic: Heuristic | None = None,
     ) -> list[CodeResult]:
-        text, catalog = outputs["text"], self.model.catalog
+        text, approach = outputs["text"], outputs.get("approach") or approach_of(self.model)
         selected = decide(self.model, outputs, Selection(top_k, threshold, heuristic))
         results = []
         for index, spans in zip(selected.indices, selected.evidence(), strict=True):
             label = selected.note.labels[index]
             system = system_of(label, self.model.config.code_systems).name
+            catalog = catalog_for(self.model, approach, label, system)
             result = CodeResult(
                 label=label,
                 score=float(selected.note.scores[index]),
                 system=system,
                 billable=catalog.billable(label, system),
                 description=catalog.describe(label, system),
-                evidence=[{"start": s["start"], "end": s["end"], "text": text[s["start"] : s["end"]]} for s in spans],
+                evidence=[_quoted(span, text) for span in spans],
             )
+            if remarks := getattr(selected.note, "remarks", None):
+                result["role"], result["sequence"], result["reason"] = remarks[index]
             if heuristic is not None:
                 result["rank_score"] = float(selected.ranks[index])
             results.append(result)
         return results
 
     def run_single(self, inputs: str, preprocess_params: dict, forward_params: dict, postprocess_params: dict) -> Any:
-        (outputs,) = self.forward([self.preprocess(inputs)], **forward_params)
+        (outputs,) = self.forward([self.preprocess(inputs, **preprocess_params)], **forward_params)
         return self.postprocess(outputs, **postprocess_params)
 
     def get_iterator(
@@ -117,7 +129,8 @@ class IcdCodingPipeline(Pipeline):
         """Stream results in input order. The stock iterator can batch only padded tensors, and not by length."""
         if batch_size < 1:
             raise IcdError(f"batch_size must be 1 or more, not {batch_size}.")
-        notes = (self.preprocess(text, f"The note at index {index}") for index, text in enumerate(inputs))
+        named = ((text, f"The note at index {index}") for index, text in enumerate(inputs))
+        notes = (self.preprocess(text, name, **preprocess_params) for text, name in named)
         while window := list(islice(notes, 1 if batch_size == 1 else batch_size * _BATCHES_PER_WINDOW)):
             for outputs in self.forward(window, batch_size=batch_size, **forward_params):
                 yield self.postprocess(outputs, **postprocess_params)
@@ -129,3 +142,13 @@ class IcdCodingPipeline(Pipeline):
     def push_to_hub(self, repo_id: str, **kwargs: Any) -> Any:
         """Upload the model, which is complete by itself."""
         return self.model.push_to_hub(repo_id, **kwargs)
+
+
+def _given(**arguments: Any) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if value is not _UNSET}
+
+
+def _quoted(span: Any, text: str) -> Evidence:
+    """Keep the span's status and section, if it has them."""
+    start, end = span["start"], span["end"]
+    return {"start": start, "end": end, "text": text[start:end], **span}  # type: ignore[typeddict-item]

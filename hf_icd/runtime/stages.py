@@ -7,34 +7,86 @@ A model of a fixed label set prepares a note by tokenizing it.
 """
 
 from collections.abc import Sequence, Sized
-from typing import Any, TypedDict
+from importlib import import_module
+from typing import Any, NotRequired, TypedDict
 
-from hf_icd.runtime.core.interface import NoteScores, check_note
+from hf_icd.runtime.core.errors import IcdError, check_choice
+from hf_icd.runtime.core.interface import MENTIONS, SETTINGS, NoteScores, check_note
 from hf_icd.runtime.core.selection import SelectedCodes, Selection, select_codes
-from hf_icd.runtime.guidelines.stage import Case, apply_rules
+from hf_icd.runtime.guidelines.book import unpack_book
+from hf_icd.runtime.guidelines.stage import Approach, apply_guidelines
+from hf_icd.runtime.terminology.catalog import Catalog
+from hf_icd.runtime.terminology.editions import TODAY, EditionLike, choose_year
+from hf_icd.runtime.terminology.systems import ICD10CM
+
+_INSTALLED = "hf_icd.builtin.guidelines"  # Remote code may run where it is missing, so it is imported by name.
 
 
 class PreparedNote(TypedDict):
     text: str
     note: Sized
+    approach: NotRequired[Approach]
 
 
 class RankedNote(TypedDict):
     text: str
     note: NoteScores
+    approach: NotRequired[Approach]
 
 
-def prepare(model: Any, text: str, name: str = "The note") -> PreparedNote:
+def approach_of(model: Any, setting: str | None = None, edition: EditionLike | None = None) -> Approach:
+    """Settle how to code, from the caller's arguments and the model's defaults.
+
+    The remote code of earlier checkpoint formats lacks these attributes.
+    """
+    config, packed = model.config, getattr(model, "guidelines", None)
+    setting = getattr(config, "setting", MENTIONS) if setting is None else setting
+    edition = getattr(config, "edition", None) if edition is None else edition
+    check_choice("setting", setting, SETTINGS)
+    if setting == MENTIONS and edition is None:
+        return Approach(book=unpack_book(packed)) if packed and config.language == "en" else Approach()
+    if ICD10CM not in config.code_systems:
+        raise IcdError("The guidelines and the editions are those of ICD-10-CM, which this model does not code.")
+    book = unpack_book(packed or installed_guidelines(config.language))
+    year = choose_year(TODAY if edition is None else edition, book.years)
+    return Approach(setting, book, year, getattr(config, "guideline_share", 0.0))
+
+
+def installed_guidelines(language: str | None) -> bytes:
+    """Give today's guidelines, for a model that has none of its own."""
+    try:
+        return import_module(_INSTALLED).packed_guidelines(language)
+    except ModuleNotFoundError:
+        raise IcdError("This model was saved without the guidelines: pip install hf_icd to use them.") from None
+
+
+def prepare(model: Any, text: str, name: str = "The note", approach: Approach | None = None) -> PreparedNote:
     """Do all that needs no weights. `name` stands for the note in an error."""
-    return {"text": check_note(text, name), "note": model.require_processor().encode(text)}
+    approach, text = approach or approach_of(model), check_note(text, name)
+    is_unheard = approach.makes_claim and approach.share == 1 and list(model.config.code_systems) == [ICD10CM]
+    return {"text": text, "note": () if is_unheard else model.require_processor().encode(text), "approach": approach}
 
 
 def rank(model: Any, notes: Sequence[PreparedNote], batch_size: int, ancestors: bool = False) -> list[RankedNote]:
     scored = model.score_notes([item["note"] for item in notes], batch_size, ancestors)
-    return [{"text": item["text"], "note": scores} for item, scores in zip(notes, scored, strict=True)]
+    return [
+        {"text": item["text"], "note": scores, "approach": item.get("approach") or approach_of(model)}
+        for item, scores in zip(notes, scored, strict=True)
+    ]
 
 
 def decide(model: Any, ranked: RankedNote, selection: Selection) -> SelectedCodes:
-    case = Case(ranked["text"], model.catalog, model.config.code_systems, model.config.threshold)
-    rules = getattr(model, "guidelines", ())  # The remote code of checkpoint format 1 has no such attribute.
-    return select_codes(apply_rules(rules, ranked["note"], case), selection, case.systems, case.threshold)
+    systems, threshold = model.config.code_systems, model.config.threshold
+    approach = ranked.get("approach") or approach_of(model)
+    if approach.makes_claim and selection.needs_ancestors:
+        raise IcdError('include_ancestors works on a model\'s own codes: use it with setting="mentions".')
+    scores = apply_guidelines(ranked["note"], ranked["text"], approach, systems, threshold)
+    return select_codes(scores, selection, systems, threshold)
+
+
+def catalog_for(model: Any, approach: Approach, label: str, system: str) -> Catalog:
+    """Give the catalogue that describes a result: the edition's, unless only the model's knows the code."""
+    if approach.book is None or approach.year is None or system != ICD10CM:
+        return model.catalog
+    tabular = approach.book.tabular(approach.year)
+    return tabular.catalog if tabular.has(label) or label in approach.book.differing else model.catalog

@@ -1,4 +1,4 @@
-"""Refit the built-in coder's shipped ranker: `python -m hf_icd.training.builtin_ranker`.
+"""Refit the ranker with which the built-in coder finds mentions: `python -m hf_icd.training.builtin_ranker`.
 
 It learns from CodiEsp's English train split, with the threshold chosen on its dev split. It sees
 only features that say how well a phrase matches, never a word or a code, so it holds no text of the corpus.

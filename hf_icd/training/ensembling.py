@@ -28,6 +28,7 @@ from hf_icd.runtime.models.ensemble.modeling import EnsembleForIcdCoding, Votes
 from hf_icd.runtime.models.ensemble.processing import member_class
 from hf_icd.runtime.stages import RankedNote, decide
 from hf_icd.training.fit import check_output
+from hf_icd.training.guideline_choice import choose_guidelines
 from hf_icd.training.threshold import tune_threshold
 
 logger = logging.getLogger(__name__)
@@ -79,6 +80,7 @@ def ensemble(
     ]
     predictions = [Prediction.of(decide(model, note, Selection())) for note in blended]
     model.config.threshold = tune_threshold(predictions, golds, model.config.threshold)
+    choose_guidelines(model, records, [code for gold in golds for code in gold])
     metrics = measure(model, records)
     result = Result("validation" if is_codiesp(data) else "held-out", len(records), metrics)
     attach_card(model, _record(model, result, is_codiesp(data)))
@@ -133,6 +135,7 @@ def _assemble(members: list[IcdPreTrainedModel]) -> EnsembleForIcdCoding:
     )
     model = EnsembleForIcdCoding(config, members).eval()
     model.catalog = catalog
+    model.guidelines = next((member.guidelines for member in members if member.guidelines), None)
     return model
 
 

@@ -19,6 +19,7 @@ from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel
 from hf_icd.runtime.core.registry import register
 from hf_icd.training.arguments import IcdTrainingArguments
+from hf_icd.training.guideline_choice import choose_guidelines
 from hf_icd.training.recipe import ModelOptions
 from hf_icd.training.registry import KINDS
 from hf_icd.training.threshold import temper
@@ -58,6 +59,8 @@ def fit(
         model.config.label_counts = count_labels(corpus.train)  # Without the notes that the recipe made up.
         if plan.inherited_threshold is not None:
             model.config.threshold = temper(model.config.threshold, plan.inherited_threshold, corpus.held_out)
+        if options.recipe != "paper":
+            choose_guidelines(model, corpus.held_out, list(model.config.label_counts))
         metrics = measure(model, corpus.held_out)
         if plan.finish is not None:
             plan.finish(model)

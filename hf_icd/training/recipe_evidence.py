@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from hf_icd.builtin.coder import shipped_ranker
-from hf_icd.data.catalogs.code_lists import with_builtin_names
+from hf_icd.data.catalogs.shipped import with_builtin_names
 from hf_icd.data.corpora.corpus import Corpus
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.interface import Record
@@ -86,5 +86,5 @@ def _fit(records: Sequence[Record], corpus: Corpus, base: Any) -> EvidenceProces
         and base.config.language == corpus.language
         and has_free_labels(base.config.code_systems) == has_free_labels(corpus.systems)
     )
-    catalog = with_builtin_names(corpus.catalog, corpus.systems)
+    catalog = with_builtin_names(corpus.catalog, corpus.systems, corpus.language)
     return fit_processor(records, catalog, corpus.systems, corpus.language, base.processor if is_alike else None)

@@ -8,6 +8,7 @@ import torch
 from accelerate.utils import gather_object
 from transformers import PrinterCallback, ProgressCallback
 
+from hf_icd.builtin.guidelines import packed_guidelines
 from hf_icd.data.corpora import codiesp
 from hf_icd.data.corpora.corpus import hold_out
 from hf_icd.evaluation.measuring import main_metrics
@@ -16,6 +17,7 @@ from hf_icd.export.model_card import Result, TrainingRun, attach_card
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.interface import Record, check_note
 from hf_icd.runtime.stages import PreparedNote
+from hf_icd.runtime.terminology.systems import ICD10CM
 from hf_icd.training.arguments import IcdTrainingArguments
 from hf_icd.training.hub_trainer import HubTrainer
 from hf_icd.training.losses import hierarchical_loss, with_hierarchy
@@ -58,6 +60,10 @@ class IcdTrainer(HubTrainer):
             raise IcdError("The hierarchical loss needs a model whose config has ancestor_outputs=True.")
         if processing_class is not None:
             model.attach_tokenizer(processing_class)
+        if ICD10CM in model.config.code_systems and not getattr(model, "guidelines", None):
+            model.guidelines = packed_guidelines(model.config.language)
+        if getattr(model.config, "guideline_share", 0) == 1:  # The built-in coder: its training must count.
+            model.config.guideline_share = 0.5
         train, held_out = _records(train_dataset), _records(eval_dataset)
         self._held_out_name = "validation" if held_out else "held-out"
         if train and not held_out and args.eval_strategy != "no":

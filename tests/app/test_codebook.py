@@ -1,7 +1,7 @@
 import pytest
 
 from hf_icd.app.codebook import Codebook, Conflict
-from hf_icd.data.catalogs.code_lists import builtin_catalog
+from hf_icd.data.catalogs.shipped import builtin_catalog
 from hf_icd.runtime.terminology.catalog import Catalog
 from tests.app.support import CATALOG
 

@@ -8,7 +8,7 @@ from transformers import pipeline
 import hf_icd
 from hf_icd.builtin import coder as builtin
 from hf_icd.builtin.terms import DefaultCodes
-from hf_icd.data.catalogs.code_lists import builtin_catalog
+from hf_icd.data.catalogs.shipped import builtin_catalog
 from hf_icd.runtime.text.language import Language
 from hf_icd.runtime.text.packs import LANGUAGES, language_of, word_list
 from hf_icd.runtime.text.tokens import Tokeniser

@@ -3,7 +3,8 @@ import zipfile
 import pytest
 
 from hf_icd.data.catalogs import code_lists
-from hf_icd.data.catalogs.code_lists import builtin_catalog, read_catalog
+from hf_icd.data.catalogs.code_lists import read_catalog
+from hf_icd.data.catalogs.shipped import builtin_catalog
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.terminology.catalog import Catalog
 

@@ -5,7 +5,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import hf_icd
-from hf_icd.data.catalogs.code_lists import builtin_catalog
+from hf_icd.data.catalogs.shipped import builtin_catalog
 from hf_icd.runtime.text.packs import LANGUAGES
 from tests import corpus
 from tests.conftest import VARIANTS

@@ -4,8 +4,6 @@ import re
 import zipfile
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import lru_cache
-from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path, PurePath
 
@@ -40,7 +38,7 @@ def read_catalog(
     native: list[Catalog] = []
     foreign: list[Catalog] = []
     for path in map(Path, paths):
-        parts = [_read_file(name, content, language, systems) for name, content in _files(path)]
+        parts = [read_file(name, content, language, systems) for name, content in files_in(path)]
         parts = [(_only(part, systems), written_in) for part, written_in in parts]
         if not any(part.descriptions or part.terms for part, _ in parts):
             raise IcdError(f"{path} holds no {' or '.join(systems)} codes: give a code list, or check the task.")
@@ -88,29 +86,6 @@ def as_names(catalog: Catalog, systems: Iterable[str]) -> Catalog:
     return Catalog(descriptions, catalog.edition, catalog.excludes, terms)
 
 
-def builtin_catalog_file() -> Path:
-    """Find the tabular list inside `simple-icd-10-cm` without importing that package, which takes seconds."""
-    spec = find_spec("simple_icd_10_cm")
-    found = sorted(Path(spec.origin).parent.glob("data/*tabular*.xml")) if spec and spec.origin else []
-    if not found:
-        raise IcdError("The built-in catalogue is missing: pip install simple-icd-10-cm.")
-    return found[-1]
-
-
-@lru_cache(maxsize=1)
-def builtin_catalog() -> Catalog:
-    """Give the English ICD-10-CM of the `simple-icd-10-cm` package. The result is shared: don't change it."""
-    path = builtin_catalog_file()
-    return read_xml(path.read_bytes(), path.name)
-
-
-def with_builtin_names(catalog: Catalog, systems: Collection[str]) -> Catalog:
-    """Add the built-in catalogue's names. They help in other languages too, since most medical words are cognates."""
-    if ICD10CM not in systems or catalog is builtin_catalog():
-        return catalog
-    return merge_catalogs([catalog, as_names(builtin_catalog(), [ICD10CM])])
-
-
 def _only(catalog: Catalog, systems: Collection[str]) -> Catalog:
     return Catalog(
         {system: codes for system, codes in catalog.descriptions.items() if system in systems and codes},
@@ -120,15 +95,16 @@ def _only(catalog: Catalog, systems: Collection[str]) -> Catalog:
     )
 
 
-def _files(path: Path) -> Iterator[tuple[str, bytes]]:
+def files_in(path: Path, skipped: str = "addenda") -> Iterator[tuple[str, bytes]]:
+    """Give the name and content of a file, or of the code lists in a folder or zip whose names lack `skipped`."""
     try:
         if path.is_dir():
             sizes = {str(file.relative_to(path)): file.stat().st_size for file in path.rglob("*") if file.is_file()}
-            yield from ((str(path / name), (path / name).read_bytes()) for name in _code_lists(sizes, path))
+            yield from ((str(path / name), (path / name).read_bytes()) for name in _code_lists(sizes, path, skipped))
         elif path.suffix.lower() == ".zip":
             with zipfile.ZipFile(path) as archive:
                 sizes = {member.filename: member.file_size for member in archive.infolist()}
-                yield from ((f"{path}/{name}", archive.read(name)) for name in _code_lists(sizes, path))
+                yield from ((f"{path}/{name}", archive.read(name)) for name in _code_lists(sizes, path, skipped))
         else:
             _check_size(path.stat().st_size, path)
             yield str(path), path.read_bytes()
@@ -138,13 +114,13 @@ def _files(path: Path) -> Iterator[tuple[str, bytes]]:
         raise IcdError(f"Can't read the catalogue {path}: {error.strerror}. Check the path.") from None
 
 
-def _code_lists(sizes: dict[str, int], source: Path) -> list[str]:
+def _code_lists(sizes: dict[str, int], source: Path, skipped: str) -> list[str]:
     """Pick the code lists among a release's manuals, schemas and lists of changes."""
     names = [
         name
         for name in sorted(sizes)
         if PurePath(name).suffix.lower() in (".xml", ".txt", *TABLE_SUFFIXES)
-        and not re.search(r"addenda|readme|licen[cs]e|__macosx|(^|[/\\])\.", name, re.IGNORECASE)
+        and not re.search(rf"{skipped}|readme|licen[cs]e|__macosx|(^|[/\\])\.", name, re.IGNORECASE)
     ]
     _check_size(sum(sizes[name] for name in names), source)
     return names
@@ -155,22 +131,27 @@ def _check_size(size: int, source: Path) -> None:
         raise IcdError(f"{source} holds {size:,} bytes and a catalogue may have {MAX_BYTES:,}: give only code lists.")
 
 
-def _read_file(name: str, content: bytes, language: str | None, systems: Sequence[str]) -> tuple[Catalog, str | None]:
+def read_file(name: str, content: bytes, language: str | None, systems: Sequence[str]) -> tuple[Catalog, str | None]:
     """Give a file's codes, and the language that they are described in."""
     file = PurePath(name)
     if file.suffix.lower() == ".xml":
         return read_xml(content, name), "en"
     if codiesp := _CODIESP_FILE.fullmatch(file.name):
         system, written_in = ICD10CM if codiesp[1] in "Dd" else ICD10PCS, "en" if language == "en" else "es"
-        return _read_codiesp(_decode(content) if system in systems else "", system, written_in), written_in
-    if _ORDER_LINE.match(_decode(content[:1000])):
-        return _read_fixed_width(_decode(content), _ORDER_LINE, name), "en"
+        return _read_codiesp(decode_list(content) if system in systems else "", system, written_in), written_in
+    if _ORDER_LINE.match(decode_list(content[:1000])):
+        return _read_fixed_width(decode_list(content), _ORDER_LINE, name), "en"
     if _CODES_FILE.fullmatch(file.name):
-        return _read_fixed_width(_decode(content), _CODES_LINE, name), "en"
+        return _read_fixed_width(decode_list(content), _CODES_LINE, name), "en"
     return read_term_table(content, name, systems), language
 
 
-def _decode(content: bytes) -> str:
+def is_official_list(name: str, content: bytes) -> bool:
+    """Tell whether a file is a US order file or codes file."""
+    return bool(_ORDER_LINE.match(decode_list(content[:1000])) or _CODES_FILE.fullmatch(PurePath(name).name))
+
+
+def decode_list(content: bytes) -> str:
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError:

@@ -2,58 +2,86 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from itertools import islice, product
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
+from hf_icd.data.catalogs.index_entries import DRUGS, NEOPLASMS, Entry, read_entries, with_paths
+from hf_icd.data.catalogs.tabular_notes import references
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.runtime.terminology.systems import ICD10CM, SYSTEMS
 
-_CODE = r"[A-Z][0-9A-Z]{2}(?:\.[0-9A-Z]{1,4})?"
-_REFERENCE = re.compile(rf"({_CODE})(?:\.?-\s*({_CODE}))?")
-_REFERENCE_LIST = re.compile(r"\(([A-Z][0-9A][0-9A-Z][^()]*)\)")
+TABULAR_TAG, INDEX_TAG = "ICD10CM.tabular", "ICD10CM.index"
 _MAX_WORDINGS = 4
-# How a note would say a column's heading. None leaves out a column that notes hardly ever name.
-_COLUMNS = {
-    "Malignant Primary": "malignant",
-    "Malignant Secondary": "secondary malignant",
-    "Ca in situ": "carcinoma in situ",
-    "Unspecified Behavior": "",
-    "Poisoning, Accidental (unintentional)": "poisoning",
-    "Poisoning, Assault": None,
-    "Poisoning, Undetermined": None,
-    "Underdosing": None,
+# How a note would say the heading of each of a table's columns. None leaves out one that notes hardly ever name.
+_COLUMNS: dict[str, Sequence[str | None]] = {
+    NEOPLASMS: ("malignant", "secondary malignant", "carcinoma in situ", "Benign", "Uncertain Behavior", ""),
+    DRUGS: ("poisoning", "Poisoning, Intentional self-harm", None, None, "Adverse effect", None),
 }
 
 
-def read_xml(content: bytes, name: str) -> Catalog:
-    """Read one XML file of an ICD-10-CM release."""
+def parse_xml(content: bytes, name: str) -> Element:
+    """Parse one XML file of an ICD-10-CM release."""
     try:
         root = fromstring(content)
     except ParseError as error:
         raise IcdError(f"{name} is not well-formed XML ({error}): download it again.") from None
-    edition = f"ICD-10-CM {root.findtext('version', '').strip()}".strip()
-    if root.tag == "ICD10CM.tabular":
-        catalog = Catalog({ICD10CM: {}}, edition, terms={ICD10CM: {}})
-        for section in root.iterfind("chapter/section"):
+    if root.tag not in (TABULAR_TAG, INDEX_TAG):
+        raise IcdError(f"{name} is XML, but not an ICD-10-CM tabular list or index: give one of those, or a table.")
+    return root
+
+
+def read_xml(content: bytes, name: str) -> Catalog:
+    """Read one XML file as codes, or as other names for them."""
+    root = parse_xml(content, name)
+    if root.tag == TABULAR_TAG:
+        return read_tabular(root)
+    return Catalog(edition=_edition(root), terms={ICD10CM: entry_names(*read_entries(root))})
+
+
+def read_tabular(root: Element) -> Catalog:
+    """The notes of a chapter or a block are given to each of its categories."""
+    catalog = Catalog({ICD10CM: {}}, _edition(root), terms={ICD10CM: {}})
+    for chapter in root.iterfind("chapter"):
+        for section in chapter.iterfind("section"):
             for category in section.iterfind("diag"):
-                _read_code(category, catalog, {})
+                _read_code(category, catalog, {}, (section, chapter))
                 _drop_barred_encounters(category, catalog.descriptions[ICD10CM])
-        return catalog
-    if root.tag == "ICD10CM.index":
-        return Catalog(edition=edition, terms={ICD10CM: _read_index(root)})
-    raise IcdError(f"{name} is XML, but not an ICD-10-CM tabular list or index: give one of those, or a table.")
+    return catalog
 
 
-def _read_code(node: Element, catalog: Catalog, extensions: dict[str, str]) -> None:
+def entry_names(kind: str, entries: Iterable[Entry]) -> dict[str, list[str]]:
+    """Give label → the names that the entries of an index or a table give it."""
+    paths = [(path[-1], [_wordings(entry.title, not entry.depth) for entry in path]) for path in with_paths(entries)]
+    codes = {} if kind in _COLUMNS else {_address(titles): entry.codes[0] for entry, titles in paths}
+    terms = defaultdict(list)
+    for entry, titles in paths:
+        labels = [entry.codes[0] or codes.get(entry.see.lower().replace(",", ""), ""), *entry.codes[1:]]
+        for label, column in zip(labels, _COLUMNS.get(kind, ("", "")), strict=True):
+            if label and column is not None:
+                terms[label] += [" ".join([column, *name]).strip() for name in islice(product(*titles), _MAX_WORDINGS)]
+    return dict(terms)
+
+
+def _edition(root: Element) -> str:
+    return f"ICD-10-CM {root.findtext('version', '').strip()}".strip()
+
+
+def _read_code(node: Element, catalog: Catalog, extensions: dict[str, str], above: Sequence[Element] = ()) -> None:
     label, description = node.findtext("name", "").strip(), node.findtext("desc", "").strip()
     descriptions = catalog.descriptions[ICD10CM]
     descriptions[label] = description
     if names := _notes(node, "inclusionTerm") + _notes(node, "includes"):
         catalog.terms[ICD10CM][label] = names
-    if excluded := [code for note in _notes(node, "excludes1") for code in _references(note)]:
-        catalog.excludes[label] = list(dict.fromkeys(excluded))
+    for named, kinds in (
+        (catalog.excludes, ("excludes1",)),
+        (catalog.code_first, ("codeFirst",)),
+        (catalog.code_also, ("useAdditionalCode", "codeAlso")),
+    ):
+        notes = (note for holder in (node, *above) for kind in kinds for note in _notes(holder, kind))
+        if listed := [reference for note in notes for reference in references(note)]:
+            named[label] = list(dict.fromkeys(listed))
     own = {entry.attrib["char"]: (entry.text or "").strip() for entry in node.iterfind("sevenChrDef/extension")}
     children = node.findall("diag")
     for child in children:
@@ -73,40 +101,6 @@ def _drop_barred_encounters(category: Element, descriptions: dict[str, str]) -> 
 
 def _notes(node: Element, kind: str) -> list[str]:
     return [note.text.strip() for note in node.iterfind(f"{kind}/note") if note.text]
-
-
-def _references(note: str) -> Iterator[str]:
-    for listed in _REFERENCE_LIST.findall(note):
-        if " with " not in listed:  # "E08-E13 with .36" means only some codes of the range.
-            for first, last in _REFERENCE.findall(listed):
-                yield f"{first}-{last}" if last else first
-
-
-def _read_index(root: Element) -> dict[str, list[str]]:
-    headings = {head.get("col"): (head.text or "").strip() for head in root.iterfind("indexHeading/head")}
-    entries = [entry for main in root.iterfind("letter/mainTerm") for entry in _walk(main, [])]
-    codes = {_address(path): node.findtext("code") for node, path in entries}
-    terms = defaultdict(list)
-    for node, path in entries:
-        target = node.findtext("see", "").lower().replace(",", "")
-        found = [(node.findtext("code") or codes.get(target), ""), (node.findtext("manif"), "")]
-        for cell in node.iterfind("cell"):
-            heading = headings.get(cell.get("col"), "")
-            if (column := _COLUMNS.get(heading, heading)) is not None:
-                found.append((cell.text, column))
-        for code, column in found:
-            if label := re.match(_CODE, code or ""):
-                for titles in islice(product(*path), _MAX_WORDINGS):
-                    terms[label[0]].append(" ".join([column, *titles]).strip())
-    return dict(terms)
-
-
-def _walk(node: Element, above: list[list[str]]) -> Iterator[tuple[Element, list[list[str]]]]:
-    """Give each entry with the titles that lead to it. `title.text` stops at the modifiers that may be left out."""
-    path = [*above, _wordings(node.findtext("title", ""), is_main=not above)]
-    yield node, path
-    for child in node.iterfind("term"):
-        yield from _walk(child, path)
 
 
 def _wordings(title: str, is_main: bool) -> list[str]:

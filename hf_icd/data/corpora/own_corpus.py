@@ -8,7 +8,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from hf_icd.data.catalogs.code_lists import builtin_catalog, read_catalog
+from hf_icd.data.catalogs.code_lists import read_catalog
+from hf_icd.data.catalogs.shipped import builtin_catalog
 from hf_icd.data.corpora.corpus import HELD_OUT_SHARE, Corpus
 from hf_icd.data.files.hub_rows import has_splits
 from hf_icd.data.notes.coded import CodedNotes, Paths, as_paths, read_evaluation_notes

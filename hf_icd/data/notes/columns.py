@@ -42,13 +42,15 @@ _LONGEST_NAME = 48
 
 @dataclass(frozen=True)
 class Columns:
-    """The columns that the user named. Those left out are found by name, except `encounter` and `patient`."""
+    """The columns that the user named. The text, the id and the codes are found by name if they are left out."""
 
     text: str | None = None
     id: str | None = None
     codes: str | Sequence[str] | None = None
     encounter: str | None = None
     patient: str | None = None
+    setting: str | None = None
+    date: str | None = None
 
     def is_header(self, cells: list[str]) -> int:
         """Give 1 for a row that names the column of text, 2 if it names ids or codes as well, or else 0."""

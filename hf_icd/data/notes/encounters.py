@@ -1,9 +1,10 @@
 """Admissions: their notes are coded as one text, and evidence is traced back to its note."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import cast
 
 from hf_icd.data.notes.note import BadRecord, Note, Part
-from hf_icd.runtime.core.interface import MAX_CHARACTERS, Evidence
+from hf_icd.runtime.core.interface import INPATIENT, MAX_CHARACTERS, Evidence
 
 _SEPARATOR = "\n\n"
 
@@ -40,9 +41,8 @@ def split_evidence(evidence: Iterable[Evidence], text: str, parts: Sequence[Part
         for part in parts:
             start, end = max(span["start"], part.start), min(span["end"], part.end)
             if start < end:
-                found.append(
-                    NoteEvidence(start=start - part.start, end=end - part.start, text=text[start:end], note=part.id)
-                )
+                own = {"start": start - part.start, "end": end - part.start, "text": text[start:end], "note": part.id}
+                found.append(cast(NoteEvidence, {**span, **own}))
     return found
 
 
@@ -58,6 +58,9 @@ def _join(encounter: str, members: list[Note | BadRecord]) -> Iterator[Note | Ba
         yield BadRecord(encounter, place, "The admission has several patients: check --encounter-column.")
         return
     joined = Note(encounter, "", place, patient=notes[0].patient)
+    settings = [note.setting for note in notes if note.setting]
+    joined.setting = INPATIENT if INPATIENT in settings else next(iter(settings), None)
+    joined.day = max((note.day for note in notes if note.day), default=None)  # A stay is coded as of its discharge.
     starts: dict[str, int] = {}  # One row for each code repeats a note.
     for note in notes:
         joined.codes += note.codes

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field
+from datetime import date
 from typing import NamedTuple
 
 from hf_icd.runtime.core.interface import Mention, Record
@@ -23,6 +24,7 @@ class Note:
         place: the file and row, for messages.
         numbered: the input has no ids, so `id` is the note's position in it.
         parts: the notes of an admission.
+        setting, day: its setting and date of service, if columns give them.
     """
 
     id: str
@@ -34,6 +36,8 @@ class Note:
     patient: str | None = None
     numbered: bool = False
     parts: list[Part] = field(default_factory=list)
+    setting: str | None = None
+    day: date | None = None
 
     def record(self) -> Record:
         return {"id": self.id, "text": self.text, "codes": self.codes, "evidence": self.evidence}

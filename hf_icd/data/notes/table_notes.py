@@ -10,6 +10,7 @@ from typing import Any
 from hf_icd.data.files.notices import Notices
 from hf_icd.data.files.rows import Row, cell_text
 from hf_icd.data.files.sources import FileFault
+from hf_icd.data.notes.care import date_in, setting_in
 from hf_icd.data.notes.code_cells import find_codes
 from hf_icd.data.notes.columns import Columns, Header, says_codes, system_named
 from hf_icd.data.notes.note import BadRecord, Note
@@ -56,6 +57,8 @@ class _Layout:
     codes: list[str]
     encounter: str | None
     patient: str | None
+    setting: str | None
+    date: str | None
 
 
 def table_notes(rows: Iterable[Row], table: str, reading: Reading) -> Iterator[Note | BadRecord]:
@@ -114,7 +117,9 @@ def _find_layout(names: list[str], sample: list[Row], table: str, reading: Readi
         codes = _without_words(codes, sample, table, reading)
     if reading.needs_codes and not codes:
         raise header.no_codes()
-    return _Layout(text, note_id, codes, encounter, patient)
+    setting = header.named(columns.setting, "--setting-column") if columns.setting else None
+    date = header.named(columns.date, "--date-column") if columns.date else None
+    return _Layout(text, note_id, codes, encounter, patient, setting, date)
 
 
 def _without_words(names: list[str], sample: list[Row], table: str, reading: Reading) -> list[str]:
@@ -157,6 +162,8 @@ def _note(row: Row, layout: _Layout, reading: Reading) -> Note:
         raise IcdError(f"Its {layout.text!r} is of type {type(text).__name__}: give the text as a string.")
     note = Note(_key(row, layout.id) or "", check_text(text), row.place, numbered=layout.id is None)
     note.encounter, note.patient = _key(row, layout.encounter), _key(row, layout.patient)
+    note.setting = setting_in(row.cells.get(layout.setting), layout.setting) if layout.setting else None
+    note.day = date_in(row.cells.get(layout.date), layout.date) if layout.date else None
     spelled = _is_record(row.cells)
     for name in layout.codes:
         try:

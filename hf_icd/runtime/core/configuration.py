@@ -6,9 +6,10 @@ from typing import Any
 from transformers import PreTrainedConfig
 
 from hf_icd.runtime.core.errors import IcdError, check_choice
+from hf_icd.runtime.core.interface import MENTIONS, SETTINGS
 from hf_icd.runtime.terminology.systems import ICD10CM, SYSTEMS
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 TASK = "icd-coding"
 FILES_KEY = "model_files"  # In a saved config only.
 
@@ -40,6 +41,11 @@ class IcdConfig(PreTrainedConfig):
         code_systems: `icd10cm`, `icd10pcs`, both, or `other`.
         catalog_edition: the edition that `billable` refers to.
         threshold: the score from which the pipeline returns a code. Training tunes it on held-out notes.
+        setting: what a call without `setting=` gets. Any but `mentions` applies the guidelines.
+        edition: likewise: a fiscal year, or `today`. With None, a claim is in today's edition and a list of mentions
+            in that of the model's catalogue.
+        guideline_share: the part of a claim's scores that comes from the guidelines' own look-up and networks. With 0
+            their rules act on the model's codes, and with 1 the model is not asked.
     """
 
     format_version: int = FORMAT_VERSION
@@ -47,14 +53,19 @@ class IcdConfig(PreTrainedConfig):
     code_systems: list[str] = field(default_factory=lambda: [ICD10CM])
     catalog_edition: str | None = None
     threshold: float = 0.5
+    setting: str = MENTIONS
+    edition: int | str | None = None
+    guideline_share: float = 0.0
 
     def __post_init__(self, **kwargs: Any) -> None:
         check_format(self.format_version)
         self.code_systems = list(self.code_systems)
         for system in self.code_systems:
             check_choice("code system", system, SYSTEMS)
-        if not 0 <= self.threshold <= 1:
-            raise IcdError(f"threshold must be from 0 to 1, not {self.threshold}.")
+        check_choice("setting", self.setting, SETTINGS)
+        for name in ("threshold", "guideline_share"):
+            if not 0 <= getattr(self, name) <= 1:
+                raise IcdError(f"{name} must be from 0 to 1, not {getattr(self, name)}.")
         kwargs.pop(FILES_KEY, None)
         kwargs["custom_pipelines"] = _CustomPipelines(
             {TASK: {"impl": "pipeline.IcdCodingPipeline", "pt": ["AutoModel"]}}

@@ -9,13 +9,15 @@ from collections.abc import Callable, Iterator, Sequence, Sized
 from dataclasses import dataclass
 from enum import IntFlag
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
 from hf_icd.runtime.core.errors import IcdError
 
 MAX_CHARACTERS = 1_000_000
+# How a note is coded: as a claim of either kind, as the kind that it seems to be, or as a list of its findings.
+INPATIENT, OUTPATIENT, AUTO, MENTIONS = SETTINGS = ("inpatient", "outpatient", "auto", "mentions")
 
 
 class Span(TypedDict):
@@ -39,15 +41,23 @@ class Record(TypedDict):
     evidence: list[Mention]
 
 
-class Evidence(Span):
+class _Placed(TypedDict, total=False):
+    status: str
+    section: str | None
+
+
+class Evidence(Span, _Placed):
     text: str
 
 
-class _Ranked(TypedDict, total=False):
+class _Optional(TypedDict, total=False):
     rank_score: float
+    role: str
+    sequence: int | None
+    reason: str | None
 
 
-class CodeResult(_Ranked):
+class CodeResult(_Optional):
     """One suggested code, as the pipeline returns it."""
 
     label: str
@@ -58,12 +68,21 @@ class CodeResult(_Ranked):
     evidence: list[Evidence]
 
 
+class Remark(NamedTuple):
+    """What the guidelines say of a code. One that is not on the claim has no `sequence`."""
+
+    role: str
+    sequence: int | None
+    reason: str | None
+
+
 class Objection(IntFlag):
     """Why a note's own words rule out a code that they name. Several can hold at once."""
 
     DENIED = 1  # "No fever", "pneumonia was ruled out", "HIV negative".
     OF_RELATIVE = 2  # "Her mother had gout".
     OTHER_GRADE = 4  # "Type 1", where the code says "type 2".
+    IN_HEADING = 8  # "History of present illness".
 
 
 def _nowhere(indices: Sequence[int]) -> list[list[Span]]:
@@ -81,6 +100,7 @@ class NoteScores:
             codes that are returned pay for it.
         ancestor_scores: probabilities of a hierarchical model's added outputs, when asked for.
         objections: [labels] the `Objection` flags for which a score was held down, from a model that reads status.
+        remarks: [labels] once the guidelines have made a claim of the scores.
     """
 
     labels: tuple[str, ...]
@@ -88,6 +108,7 @@ class NoteScores:
     locate: Callable[[Sequence[int]], list[list[Span]]] = _nowhere
     ancestor_scores: np.ndarray | None = None
     objections: np.ndarray | None = None
+    remarks: Sequence[Remark] | None = None
 
 
 Fetch = Callable[[str], Path | None]  # A checkpoint's file by name, local or from the Hub; None if it has none.

@@ -17,13 +17,14 @@ from transformers.utils import CONFIG_NAME, logging
 
 from hf_icd.runtime.core.configuration import IcdConfig
 from hf_icd.runtime.core.errors import IcdError, IcdWarning
-from hf_icd.runtime.core.interface import IcdProcessor, NoteScores, length_buckets
-from hf_icd.runtime.guidelines.stage import Rule
+from hf_icd.runtime.core.interface import MENTIONS, IcdProcessor, NoteScores, length_buckets
+from hf_icd.runtime.guidelines.book import GUIDELINES_FILE
 from hf_icd.runtime.hub.bundle import write_code
 from hf_icd.runtime.hub.cards import CARD_FILE, as_list, merge_cards, with_metadata
 from hf_icd.runtime.hub.checkpoint import fetcher, move_into, read_text, record_files, recorded_files
 from hf_icd.runtime.hub.repository import Repository
 from hf_icd.runtime.pipeline import IcdCodingPipeline
+from hf_icd.runtime.stages import installed_guidelines
 from hf_icd.runtime.terminology.catalog import CATALOG_FILE, Catalog
 
 NOTE_WORDS = (
@@ -50,7 +51,7 @@ class IcdPreTrainedModel(PreTrainedModel):
         super().__init__(config)
         self.processor: Any = None
         self.catalog = Catalog()
-        self.guidelines: Sequence[Rule] = ()  # Applied to its scores, in order, before codes are selected.
+        self.guidelines: bytes | None = None  # A packed `Book`.
         self.card: str | None = None
         self.hub_id: str | None = None  # The repository that it was loaded from.
         self._loaded_cards: dict[Path | str, str | None] = {}  # Folder or repository → the card as it was there.
@@ -121,8 +122,8 @@ class IcdPreTrainedModel(PreTrainedModel):
             return self._upload(Path(name), self.card, repo_id, **kwargs)
 
     def _write(self, folder: Path, **kwargs: Any) -> None:
-        if self.guidelines:
-            raise IcdError("A checkpoint can't hold the rules in model.guidelines: set them after loading instead.")
+        if self.guidelines or self.config.setting != MENTIONS:
+            (folder / GUIDELINES_FILE).write_bytes(self.guidelines or installed_guidelines(self.config.language))
         self.config.mark_as_current()
         # Remote classes that are named by different files come from separate copies of the code, and are unrelated.
         module = write_code(self, folder)
@@ -173,6 +174,10 @@ class IcdPreTrainedModel(PreTrainedModel):
         model.processor = cls.processor_class.load(model.config, fetch)
         if catalog := fetch(CATALOG_FILE):
             model.catalog = Catalog.unpack(catalog.read_bytes())
+        if guidelines := fetch(GUIDELINES_FILE):
+            model.guidelines = guidelines.read_bytes()
+        elif name is not None and GUIDELINES_FILE in recorded_files(read_text(fetch(CONFIG_NAME))):
+            raise IcdError(f"This model lacks {GUIDELINES_FILE}: copy all of its files.")
         model.card = read_text(fetch(CARD_FILE))
         if name is not None:
             model.hub_id = None if Path(name).is_dir() else str(name)

@@ -1,1 +1,1 @@
-"""The guidelines stage, and the rules of the Official Guidelines: one file a rule."""
+"""The guidelines stage: look up, specify, apply the rules, decide and sequence, as a coder does."""

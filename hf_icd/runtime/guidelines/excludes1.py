@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from hf_icd.runtime.terminology.catalog import Catalog
+from hf_icd.runtime.terminology.references import any_names, lineage
 
 
 @dataclass
@@ -24,15 +25,8 @@ def find_conflicts(diagnoses: Sequence[str], catalog: Catalog) -> list[Conflict]
 
 
 def _conflict(code: str, other: str, catalog: Catalog) -> Conflict | None:
-    for holder in (code[:length] for length in range(len(code), 2, -1)):
+    for holder in lineage(code):
         # A range may span the code that holds the note, which doesn't exclude its own children.
-        if not other.startswith(holder) and any(_names(named, other) for named in catalog.excludes.get(holder, ())):
+        if not other.startswith(holder) and any_names(catalog.excludes.get(holder, ()), other):
             return Conflict(code, other, holder)
     return None
-
-
-def _names(reference: str, label: str) -> bool:
-    """Tell whether a code, or a range such as `A00-A09`, takes in a label."""
-    first, _, last = reference.partition("-")
-    last = last or first
-    return first <= label and label[: len(last)] <= last

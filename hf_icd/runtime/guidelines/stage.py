@@ -1,27 +1,161 @@
-"""The guidelines stage: rules that see all of a note's ranked codes, and may combine or drop them before selection."""
+"""The guidelines stage: from any model's scores to those of a claim, or to mentions with their context."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
-from hf_icd.runtime.core.interface import NoteScores
-from hf_icd.runtime.terminology.catalog import Catalog
+import numpy as np
+
+from hf_icd.runtime.core.interface import MENTIONS, NoteScores, Remark, Span
+from hf_icd.runtime.guidelines.book import Book
+from hf_icd.runtime.guidelines.claim import close_case, moved, open_case
+from hf_icd.runtime.guidelines.gathering import Given
+from hf_icd.runtime.guidelines.problems import BELIEVED, Problem
+from hf_icd.runtime.guidelines.sequencing import PRINCIPAL, SECONDARY, role_of
+from hf_icd.runtime.guidelines.specifying import specify
+from hf_icd.runtime.terminology.references import within
+from hf_icd.runtime.terminology.systems import ICD10CM, system_of
+from hf_icd.runtime.text.clinical.reader import Reading
+from hf_icd.runtime.text.clinical.statuses import HISTORICAL, PRESENT
+
+_LEAST_GIVEN = 0.2  # A model's code from this score, on the book's scale, goes through the rules.
+_MOST_GIVEN = 2000
+_LEFT_OUT = 0.02, 0.16  # What a code that a rule leaves out keeps: so much, and this share of its belief.
+_MOST_SPANS = 3
+
+
+class PlacedSpan(Span):
+    status: str
+    section: str | None
 
 
 @dataclass(frozen=True)
-class Case:
-    """What a rule may consult beside the scores. `threshold` is the model's own, whatever the caller asks to see."""
+class Approach:
+    """How a note is to be coded.
 
-    text: str
-    catalog: Catalog
-    systems: Sequence[str]
-    threshold: float
+    Attributes:
+        book: None if the model's scores are to stand as they are.
+        year: the edition. With None, mentions keep the codes of the model's own catalogue.
+        share: the part of a claim's scores that the book gives. The model gives the rest.
+    """
+
+    setting: str = MENTIONS
+    book: Book | None = None
+    year: int | None = None
+    share: float = 0.0
+
+    @property
+    def makes_claim(self) -> bool:
+        return self.setting != MENTIONS
 
 
-Rule = Callable[[NoteScores, Case], NoteScores]
+def apply_guidelines(
+    scores: NoteScores, text: str, approach: Approach, systems: Sequence[str], threshold: float
+) -> NoteScores:
+    """`threshold` is the model's own, whatever the caller asks to see. The answer is on the same scale."""
+    book, year = approach.book, approach.year
+    if book is None:
+        return scores
+    if approach.makes_claim and year is not None:
+        return _claim(scores, text, approach, systems, threshold)
+    if year is not None:
+        scores = _in_edition(scores, book, year, systems)
+    return _with_context(scores, book, cache(lambda: book.reader.read(text))) if book.terms else scores
 
 
-def apply_rules(rules: Sequence[Rule], scores: NoteScores, case: Case) -> NoteScores:
-    """Give each rule the answer of the one before."""
-    for rule in rules:
-        scores = rule(scores, case)
-    return scores
+def _claim(scores: NoteScores, text: str, approach: Approach, systems: Sequence[str], threshold: float) -> NoteScores:
+    """The model's other codes, such as procedures and those that it barely believes, pass through."""
+    book, share = approach.book, approach.share
+    assert book is not None and approach.year is not None
+    ranked = np.argsort(-scores.scores, kind="stable")
+    strong = ranked[scores.scores[ranked] >= moved(_LEAST_GIVEN, BELIEVED, threshold)][:_MOST_GIVEN].tolist()
+    taken = [index for index in strong if system_of(scores.labels[index], systems).name == ICD10CM]
+    given = (
+        Given(scores.labels[index], moved(float(scores.scores[index]), threshold, BELIEVED), spans)
+        for index, spans in zip(taken, scores.locate(taken) if taken else (), strict=True)
+    )
+    claim = close_case(open_case(book, text, approach.setting, approach.year, given), share)
+    places = {problem: number for number, problem in enumerate(claim.codes, 1)}
+
+    def score_of(problem: Problem) -> float:
+        return _LEFT_OUT[0] + _LEFT_OUT[1] * problem.belief if problem.is_dropped else claim.scores[problem]
+
+    shown = (own for own in claim.case.problems if share or own.given is not None or own.belief)
+    by_label = {own.label: own for own in sorted(shown, key=lambda own: (not own.is_dropped, score_of(own)))}
+    problems = sorted(by_label.values(), key=lambda own: places.get(own, len(places) + 1))
+    labels = [problem.label for problem in problems]
+    values = [moved(score_of(problem), BELIEVED, threshold) for problem in problems]
+    remarks = [_remark(problem, places.get(problem)) for problem in problems]
+
+    gone = {*taken}
+    passed = [index for index in ranked.tolist() if index not in gone and scores.labels[index] not in by_label]
+    procedures = 0
+    for index in passed:
+        label, value = scores.labels[index], float(scores.scores[index])
+        is_diagnosis = system_of(label, systems).name == ICD10CM
+        place = None if is_diagnosis or value < threshold else (procedures := procedures + 1)
+        labels.append(label)
+        values.append(value * (1 - share) if is_diagnosis else value)
+        remarks.append(Remark(PRINCIPAL if place == 1 else role_of(label) if is_diagnosis else SECONDARY, place, None))
+    others = _with_context(scores, book, lambda: claim.case.reading)
+
+    def locate(indices: Sequence[int]) -> list[list[Span]]:
+        own = [passed[index - len(problems)] for index in indices if index >= len(problems)]
+        theirs = iter(others.locate(own) if own else ())
+        return [_evidence(problems[index], book) if index < len(problems) else next(theirs) for index in indices]
+
+    return NoteScores(tuple(labels), np.array(values), locate, remarks=remarks)
+
+
+def _remark(problem: Problem, place: int | None) -> Remark:
+    role = role_of(problem.label)
+    return Remark(PRINCIPAL if place == 1 and role == SECONDARY else role, place, problem.reason)
+
+
+def _evidence(problem: Problem, book: Book) -> list[Span]:
+    chosen: list[Span] = []
+    for place in problem.places:
+        is_apart = all(place.end <= span["start"] or span["end"] <= place.start for span in chosen)
+        if is_apart and place.start < place.end:
+            status = _status(problem.label, place.status, book)
+            chosen.append(PlacedSpan(start=place.start, end=place.end, status=status, section=place.section))
+        if len(chosen) == _MOST_SPANS:
+            break
+    return chosen
+
+
+def _status(label: str, status: str, book: Book) -> str:
+    """A chronic condition "in the history" is still present."""
+    return PRESENT if status == HISTORICAL and within(label, book.tables["chronic"]) else status
+
+
+def _with_context(scores: NoteScores, book: Book, reading: Callable[[], Reading]) -> NoteScores:
+    def placed(label: str, span: Span) -> Span:
+        status, section = reading().context_at(span["start"], span["end"])
+        return PlacedSpan(start=span["start"], end=span["end"], status=_status(label, status, book), section=section)
+
+    def locate(indices: Sequence[int]) -> list[list[Span]]:
+        located = zip(indices, scores.locate(indices), strict=True)
+        return [[placed(scores.labels[index], span) for span in spans] for index, spans in located]
+
+    return replace(scores, locate=locate)
+
+
+def _in_edition(scores: NoteScores, book: Book, year: int, systems: Sequence[str]) -> NoteScores:
+    """Give a code that another edition added, split or deleted the code that it has in this one."""
+    differing, tabular = book.differing, book.tabular(year)
+    if differing.isdisjoint(scores.labels):
+        return scores
+    best: dict[str, int] = {}
+    for index in np.argsort(-scores.scores, kind="stable").tolist():
+        label = scores.labels[index]
+        if label in differing and system_of(label, systems).name == ICD10CM and (near := tabular.nearest(label)):
+            label = specify(tabular, near, frozenset()).label
+        best.setdefault(label, index)
+    kept = list(best.values())
+    return NoteScores(
+        tuple(best),
+        scores.scores[kept],
+        lambda indices: scores.locate([kept[index] for index in indices]),
+        objections=None if scores.objections is None else scores.objections[kept],
+    )

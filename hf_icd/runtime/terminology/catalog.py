@@ -27,14 +27,17 @@ class Catalog:
     Attributes:
         descriptions: system → label → description, empty where the source has none.
         edition: a name for the source, such as "ICD-10-CM 2017".
-        excludes: diagnosis label → the codes or ranges (`E10`, `A00-A09`) that its Excludes1 notes name.
+        excludes: diagnosis label → the codes that its Excludes1 notes name; see `references.py`.
         terms: system → label → other names, from inclusion terms or an index. They serve training and are not saved.
+        code_first, code_also: like `excludes`, for the notes "code first", and "use additional code" or "code also".
     """
 
     descriptions: dict[str, dict[str, str]] = field(default_factory=dict)
     edition: str | None = None
     excludes: dict[str, list[str]] = field(default_factory=dict)
     terms: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    code_first: dict[str, list[str]] = field(default_factory=dict)
+    code_also: dict[str, list[str]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"Catalog(edition={self.edition!r}, codes={sum(map(len, self.descriptions.values()))})"

@@ -5,15 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.text.clinical.reader import Reader
+from hf_icd.runtime.text.clinical.usage import Usage
 from hf_icd.runtime.text.cues import CueFinder
 from hf_icd.runtime.text.language import SIDES, Language
+from hf_icd.runtime.text.layout import Layout, NoteLayout
 from hf_icd.runtime.text.passage import Passage, digit_of, hash_words
 from hf_icd.runtime.text.roots import Roots
 from hf_icd.runtime.text.status import Scopes, scopes_of
 from hf_icd.runtime.text.tokens import Token, Tokeniser, passages_of
 
 # Raise this when the code of `text/` reads any note differently, and keep the old reading for the old version.
-ANALYSER_VERSION = 1
+# Version 2 added the clinical reader, which an analyser without a `Usage` does not run.
+ANALYSER_VERSION = 2
 # A key of `Passage.since` → the kinds of cue that count for it.
 _SINCE = {
     "negation": ("negation", "denial", "exclusion"),
@@ -27,19 +31,23 @@ _FULL_STOP = Token(0, 0, ".", "")
 class Analyser:
     """Reads text by one language's data and one version of the rules. A checkpoint records both."""
 
-    def __init__(self, language: Language, version: int = ANALYSER_VERSION) -> None:
+    def __init__(self, language: Language, version: int = ANALYSER_VERSION, usage: Usage | None = None) -> None:
         if version > ANALYSER_VERSION:
             raise IcdError(
                 f"This model reads text with analyser version {version} and this hf_icd has up to {ANALYSER_VERSION}: "
                 "upgrade hf_icd."
             )
         self.language, self.version = language, version
+        self.reader = Reader(usage) if usage else None
         self.tokeniser, self.roots, self._cues = Tokeniser(language), Roots(language), CueFinder(language)
 
     def analyse(self, text: str) -> Iterator[Passage]:
         """Give each passage of a note that has a word with a letter."""
+        layout = self.reader and NoteLayout(self.reader.read(text))
         for offset, part in passages_of(text):
             passage = self.passage(part, offset)
+            if layout:
+                passage.layout = layout.at(passage.starts)
             if any(stem[0].isalpha() for stem in passage.stems):
                 yield passage
 
@@ -87,6 +95,7 @@ class Analyser:
                 for number, index in enumerate(words.tolist())
                 if tokens[index].folded in self.language.graded and (digit := digit_of(tokens[index + 1].stem))
             ],
+            layout=Layout.blank(len(words)),
         )
 
 

@@ -9,6 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.text.clinical.stems import Stemming
+from hf_icd.runtime.text.clinical.usage import Usage
 from hf_icd.runtime.text.language import Language
 from hf_icd.runtime.text.tokens import has_stemmer, is_folded_token
 
@@ -59,15 +61,40 @@ def language_of(code: str | None) -> Language:
     )
 
 
+def has_usage(code: str | None) -> bool:
+    return code in LANGUAGES and (FOLDER / code / "clinical.toml").exists()
+
+
+def usage_of(code: str | None) -> Usage:
+    """Give how a language's clinical notes are read, or an empty `Usage` if its pack doesn't say."""
+    if not has_usage(code):
+        return Usage()
+    file = FOLDER / str(code) / "clinical.toml"
+    shorthand: dict[str, list[list[str]]] = {}
+    for short, meaning, *context in list_rows(code, "shorthand"):
+        shorthand.setdefault(short, []).append([meaning, "".join(context)])
+    rewrites = {phrase: words.strip("-") for phrase, words in word_list(code, "rewrites").items()}
+    usage = Usage.from_dict(tomllib.loads(file.read_text(encoding="utf-8-sig")))
+    stem = Stemming(usage).stem
+    same = {
+        stem(word): stem(usual) for usual, words in word_list(code, "equivalents").items() for word in words.split()
+    }
+    return replace(usage, shorthand=shorthand, rewrites=rewrites, same=same, implies=word_list(code, "implied"))
+
+
 def word_list(code: str | None, name: str) -> dict[str, str]:
     """Give the two columns of a pack's list, or nothing if it has none of that name."""
+    return {key: value for key, value, *_ in list_rows(code, name)}
+
+
+def list_rows(code: str | None, name: str) -> list[list[str]]:
+    """Give the rows of a pack's list. Each has two columns or more."""
     if code not in LANGUAGES or not (file := FOLDER / code / f"{name}.tsv").exists():
-        return {}
-    entries = {}
+        return []
+    rows = []
     for number, line in enumerate(file.read_text(encoding="utf-8-sig").splitlines(), 1):
         if line.strip() and not line.startswith("#"):
-            key, _, value = map(str.strip, line.partition("\t"))
-            if not (key and value):
+            rows.append([cell.strip() for cell in line.split("\t")])
+            if len(rows[-1]) < 2 or not all(rows[-1][:2]):
                 raise IcdError(f"{file}, line {number}, needs two columns with a tab between them.")
-            entries[key] = value
-    return entries
+    return rows

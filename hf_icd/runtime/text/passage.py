@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hf_icd.runtime.text.layout import Layout
+
 _ROMAN = {"i": "1", "iv": "4", "v": "5"}  # A language's `numerals` have turned the others into digits.
 
 
@@ -24,6 +26,7 @@ class Passage:
         denied, excluded, negative: "no fever", "fever was ruled out", "HIV negative".
         side: 1 + the index in `SIDES` for a word that names a side, else 0.
         grades: (position, digit) for each word that a number follows, as in "type 1".
+        layout: blank, unless the analyser knows how the language's clinical notes are written.
     """
 
     words: list[str]
@@ -44,6 +47,7 @@ class Passage:
     of_relative: np.ndarray
     side: np.ndarray
     grades: list[tuple[int, str]]
+    layout: Layout
 
     def __len__(self) -> int:
         return len(self.stems)

@@ -11,6 +11,8 @@ from hf_icd.runtime.models.evidence.count_keys import CODE_KEYS, PLACE_KEYS, Asp
 from hf_icd.runtime.models.evidence.lexicon import Origin
 from hf_icd.runtime.models.evidence.objections import is_negated_at
 from hf_icd.runtime.models.evidence.spelling import EXACT, LINK, ROOT, SPELLING
+from hf_icd.runtime.text.clinical.sections import SECTIONS
+from hf_icd.runtime.text.clinical.statuses import STATUSES
 from hf_icd.runtime.text.language import SIDES
 
 Features = dict[str, np.ndarray]  # Name → [candidates]
@@ -23,7 +25,7 @@ _PREFER_FOLLOWING = 0.25  # Of two sides at the same distance, the one after a w
 def features_of(matched: MatchedPassage, objections: np.ndarray) -> Features:
     """Give every feature that needs no training notes."""
     wording = _match(matched) | _layout(matched) | _rivals(matched) | _description(matched)
-    return wording | _code(matched) | _sides(matched) | _context(matched, objections)
+    return wording | _code(matched) | _sides(matched) | _context(matched, objections) | _place_in_note(matched)
 
 
 def count_features(matched: MatchedPassage) -> Features:
@@ -154,6 +156,7 @@ def _code(matched: MatchedPassage) -> Features:
         **{f"is_{name}": traits[name][labels] for name in _FLAGS},
         **{f"has_{size}_characters": length == size for size in range(3, 8)},
         "frequency": np.log1p(frequency) / 2,
+        "reports": traits["reports"][labels] / 12,
         "is_seen": frequency > 0,
         "is_common": matched.lexicon.is_common[labels],
     }
@@ -195,6 +198,13 @@ def _context(matched: MatchedPassage, objections: np.ndarray) -> Features:
         "has_other_grade": objections & Objection.OTHER_GRADE.value > 0,
         "is_of_relative": passage.of_relative[anchors],
     }
+
+
+def _place_in_note(matched: MatchedPassage) -> Features:
+    status, section, is_listed, _ = (column[matched.candidates.anchors] for column in matched.passage.layout)
+    statuses = {f"status_{name}": status == number for number, name in enumerate(STATUSES) if number}
+    sections = {f"in_{name}": section == number for number, name in enumerate(SECTIONS, 1)}
+    return statuses | sections | {"is_listed": is_listed}
 
 
 def _nearness(words: np.ndarray) -> np.ndarray:

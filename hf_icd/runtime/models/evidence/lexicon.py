@@ -13,7 +13,8 @@ from hf_icd.runtime.text.passage import hash_words
 
 TERM_WORDS = 8  # A longer term keeps its rarest words.
 # `padded` is a code that lacks only its encounter, `length` its characters, and `side` as in `Passage`.
-CODE_TRAITS = ("final", "unspecified", "other", "family_history", "padded", "length", "side")
+# `reports` is the number of binary digits in how often it is reported.
+CODE_TRAITS = ("final", "unspecified", "other", "family_history", "padded", "length", "side", "reports")
 
 
 class Origin(IntFlag):

@@ -15,6 +15,7 @@ def objections_to(matched: MatchedPassage) -> np.ndarray:
         _is_denied(matched) * Objection.DENIED.value
         | _is_of_relative(matched) * Objection.OF_RELATIVE.value
         | _has_other_grade(matched) * Objection.OTHER_GRADE.value
+        | matched.passage.layout.in_heading[matched.candidates.anchors] * Objection.IN_HEADING.value
     ).astype(np.uint8)
 
 

@@ -23,6 +23,7 @@ from hf_icd.runtime.models.evidence.memory import Memory
 from hf_icd.runtime.models.evidence.settings import MatcherSettings
 from hf_icd.runtime.terminology.systems import SYSTEMS
 from hf_icd.runtime.text.analyser import Analyser
+from hf_icd.runtime.text.clinical.usage import Usage
 from hf_icd.runtime.text.language import Language
 
 SETTINGS_FILE = "evidence_settings.json"
@@ -47,6 +48,7 @@ def write_knowledge(knowledge: Knowledge, folder: Path) -> None:
         "analyser_version": analyser.version,
         "matcher": asdict(settings),
         "language": analyser.language.to_dict(),
+        "usage": analyser.reader and analyser.reader.usage.to_dict(),
     }
     words = {
         "format_version": FORMAT_VERSION,
@@ -90,6 +92,8 @@ def read_knowledge(config: Any, fetch: Fetch) -> Knowledge | None:
             stored, words, arrays = upgrade_format_1(config, words, arrays)
         else:
             stored = json.loads(_required(settings_file, SETTINGS_FILE).read_bytes())
+        if version < 3:  # These had no clinical reader and no counts of reports.
+            stored, arrays = stored | {"usage": None}, arrays | {"trait_reports": np.zeros_like(arrays["trait_side"])}
         return _assemble(stored, words, arrays)
     except IcdError:
         raise
@@ -128,5 +132,6 @@ def _assemble(stored: dict[str, Any], words: dict[str, Any], arrays: dict[str, n
         links=sparse.csr_matrix(links, shape=(len(lexicon.words), len(lexicon.words))),
         counts=Counts(keys=arrays["count_keys"], tallies=arrays["count_tallies"]),
     )
-    analyser = Analyser(Language.from_dict(stored["language"]), stored["analyser_version"])
+    usage = stored["usage"] and Usage.from_dict(stored["usage"])
+    analyser = Analyser(Language.from_dict(stored["language"]), stored["analyser_version"], usage)
     return Knowledge(analyser, MatcherSettings.from_dict(stored["matcher"]), lexicon, memory)

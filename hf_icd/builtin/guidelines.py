@@ -1,0 +1,65 @@
+"""The installed guidelines, packed as a model carries them."""
+
+import gc
+import gzip
+import logging
+import zlib
+from collections.abc import Sequence
+from functools import cache
+from os import PathLike
+from pathlib import Path, PurePath
+
+from hf_icd.builtin.cache import cached, fingerprint
+from hf_icd.builtin.compiling import compile_book
+from hf_icd.data.catalogs.shipped import shipped_terminology
+from hf_icd.data.catalogs.terminology import official_files, with_official_files
+from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.guidelines.book import GUIDELINES_FILE
+from hf_icd.runtime.text.packs import has_usage
+
+logger = logging.getLogger(__name__)
+
+
+def packed_guidelines(language: str | None, official: Sequence[str | PathLike] = ()) -> bytes:
+    """Give the book for a language, from the shipped terminology and any official files of other years."""
+    language = language if has_usage(language) else None
+    return _packed(language, official) if official else _shipped(language)
+
+
+@cache
+def _shipped(language: str | None) -> bytes:
+    return _packed(language, ())
+
+
+def _packed(language: str | None, official: Sequence[str | PathLike]) -> bytes:
+    files = (file for path in official for file in official_files(Path(path)))
+    key = fingerprint(PurePath(name).name.encode(errors="replace") + content for name, content in files)
+    kind = "-".join(["guidelines", language or "any", *["own"] * bool(official)])
+    return cached(kind, key, _load, lambda: _build(language, official), _save)
+
+
+def _build(language: str | None, official: Sequence[str | PathLike]) -> bytes:
+    terminology = with_official_files(shipped_terminology(), official)
+    logger.info("Compiling the code book. This happens once.")
+    was_collecting = gc.isenabled()
+    gc.disable()  # It would scan the millions of small tuples again and again.
+    try:
+        return compile_book(terminology, language).pack()
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+def _load(folder: Path) -> bytes:
+    try:
+        packed = (folder / GUIDELINES_FILE).read_bytes()
+        if gzip.decompress(packed):
+            return packed
+    except (OSError, EOFError, zlib.error):
+        pass
+    raise IcdError(f"{folder} holds no whole code book.")
+
+
+def _save(packed: bytes, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    (folder / GUIDELINES_FILE).write_bytes(packed)

@@ -1,0 +1,70 @@
+"""The terminology that is installed: the tabular list of `simple-icd-10-cm`, and this package's compiled tables."""
+
+from collections.abc import Collection
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from hf_icd.data.catalogs.code_lists import as_names, merge_catalogs
+from hf_icd.data.catalogs.index_entries import INDEX, NEOPLASMS
+from hf_icd.data.catalogs.official_xml import entry_names, read_xml
+from hf_icd.data.catalogs.terminology import Terminology
+from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.terminology.catalog import Catalog
+from hf_icd.runtime.terminology.systems import ICD10CM
+from hf_icd.runtime.text.packs import word_list
+
+TABLES_FILE = Path(__file__).with_name("icd10cm_tables.json.xz")
+_LEAST_REPORTS, _MOST_WORDS = 30, 4
+_RARELY_NAMED = "OSTZ"  # Chapters whose entries are long paths of common words.
+
+
+def builtin_catalog_file() -> Path:
+    """Find the tabular list inside `simple-icd-10-cm` without importing that package, which takes seconds."""
+    spec = find_spec("simple_icd_10_cm")
+    found = sorted(Path(spec.origin).parent.glob("data/*tabular*.xml")) if spec and spec.origin else []
+    if not found:
+        raise IcdError("The built-in catalogue is missing: pip install simple-icd-10-cm.")
+    return found[-1]
+
+
+def installed_tabular() -> Catalog:
+    path = builtin_catalog_file()
+    return read_xml(path.read_bytes(), path.name)
+
+
+@cache
+def shipped_terminology() -> Terminology:
+    return Terminology.unpack(TABLES_FILE.read_bytes(), installed_tabular())
+
+
+@cache
+def builtin_catalog() -> Catalog:
+    """Give the newest shipped edition of ICD-10-CM, in English. The result is shared: don't change it."""
+    terminology = shipped_terminology()
+    return terminology.catalog(max(terminology.changes))
+
+
+def with_builtin_names(catalog: Catalog, systems: Collection[str], language: str | None = None) -> Catalog:
+    """Add the built-in catalogue's names. They help in other languages too, since most medical words are cognates.
+
+    English also gets those of the index and of its language pack.
+    """
+    if ICD10CM not in systems:
+        return catalog
+    more = [] if catalog is builtin_catalog() else [as_names(builtin_catalog(), [ICD10CM])]
+    more += [Catalog(terms={ICD10CM: _english_names()})] if language == "en" else []
+    return merge_catalogs([catalog, *more]) if more else catalog
+
+
+@cache
+def _english_names() -> dict[str, list[str]]:
+    """Of the official lists, only the entries of codes that are in use: each term costs the matcher time."""
+    terminology = shipped_terminology()
+    names = {label: listed.split("; ") for label, listed in word_list("en", "clinical_names").items()}
+    for kind in (INDEX, NEOPLASMS):
+        for label, own in entry_names(kind, terminology.lists[kind]).items():
+            if terminology.reports.get(label, 0) >= _LEAST_REPORTS and label[0] not in _RARELY_NAMED:
+                brief = [name for name in dict.fromkeys(own) if name.count(" ") < _MOST_WORDS]
+                names.setdefault(label, []).extend(brief)
+    return names

@@ -1,0 +1,95 @@
+"""The six steps, from a note's text to the codes of its claim."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from hf_icd.runtime.guidelines.book import Book
+from hf_icd.runtime.guidelines.case import Case
+from hf_icd.runtime.guidelines.features import Features, after_rules
+from hf_icd.runtime.guidelines.gathering import MODEL, Given, gather
+from hf_icd.runtime.guidelines.network import Inputs, Network
+from hf_icd.runtime.guidelines.patient import describe
+from hf_icd.runtime.guidelines.problems import BELIEVED, Problem
+from hf_icd.runtime.guidelines.rules.order import AFTER_WEIGHING, BEFORE_WEIGHING
+from hf_icd.runtime.guidelines.sequencing import sequence
+
+BELIEF, SCORE, ORDER = "belief", "score", "order"  # The networks.
+
+
+@dataclass
+class Claim:
+    """Every problem with its score, and in `codes` those that reach the threshold, in order."""
+
+    case: Case
+    scores: dict[Problem, float]
+    codes: list[Problem]
+
+
+def open_case(book: Book, text: str, setting: str, year: int, given: Iterable[Given] = ()) -> Case:
+    """Read a note, find its problems, and apply the rules that need no belief."""
+    case = Case(book.reader.read(text), book, book.tabular(year))
+    describe(case, setting)
+    gather(case, given)
+    for rule in BEFORE_WEIGHING:
+        rule(case)
+    return case
+
+
+def live(case: Case) -> list[Problem]:
+    return [problem for problem in case.problems if not problem.is_dropped]
+
+
+def inputs_of(case: Case, problems: Sequence[Problem]) -> list[Inputs]:
+    features = Features(case, problems)
+    return [features.of(problem) for problem in problems]
+
+
+def apply_rules(case: Case) -> tuple[list[Problem], list[Inputs]]:
+    """Apply the rules between believed problems, and give what is left, with the networks' inputs."""
+    for rule in AFTER_WEIGHING:
+        rule(case)
+    problems = live(case)
+    return problems, after_rules(case, problems, inputs_of(case, problems))
+
+
+def close_case(case: Case, share: float = 1.0) -> Claim:
+    """Weigh, combine, score and sequence.
+
+    `share` is the part of each score that the book's networks give. The rest is the model's, from `Problem.given`.
+    """
+    book, problems = case.book, live(case)
+    for problem, own in zip(problems, _probabilities(case, BELIEF, inputs_of(case, problems)), strict=True):
+        problem.belief = _blend(problem, own, problem.given or 0.0, share)
+    problems, inputs = apply_rules(case)
+    scores = {
+        problem: _blend(problem, own, problem.belief if problem.given is None else problem.given, share)
+        for problem, own in zip(problems, _probabilities(case, SCORE, inputs), strict=True)
+    }
+    merits = dict(zip(problems, _network(book, ORDER).logits(inputs).tolist(), strict=True))
+    best = {problem.label: problem for problem in sorted(problems, key=scores.__getitem__)}
+    claim = [problem for problem in best.values() if scores[problem] >= BELIEVED]
+    return Claim(case, scores, sequence(case, claim, merits))
+
+
+def moved(score: float, old: float, new: float) -> float:
+    """Move a score from a scale whose threshold is `old` to one whose threshold is `new`. Order is kept."""
+    old, new = (min(max(threshold, 1e-4), 1 - 1e-4) for threshold in (old, new))
+    odds = new / (1 - new) * (1 - old) / old
+    return score if math.isclose(odds, 1) else score * odds / (score * odds + 1 - score)
+
+
+def _blend(problem: Problem, own: float, given: float, share: float) -> float:
+    """The networks know nothing of a code that only the model found."""
+    is_unknown = problem.origin == MODEL and not any(place.match for place in problem.places)
+    return given if is_unknown else share * own + (1 - share) * given
+
+
+def _probabilities(case: Case, name: str, rows: Sequence[Inputs]) -> list[float]:
+    return _network(case.book, name).probabilities(rows)
+
+
+@lru_cache(maxsize=12)
+def _network(book: Book, name: str) -> Network:
+    return Network(book.networks[name])

@@ -1,0 +1,1 @@
+"""The rules of the Official Guidelines, one file each. `order.py` says when each runs."""

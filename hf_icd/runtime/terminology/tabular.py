@@ -1,0 +1,122 @@
+"""One edition's tabular list as a tree, with what each code's description adds to its parent's."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, NamedTuple
+
+from hf_icd.runtime.terminology.catalog import Catalog
+from hf_icd.runtime.terminology.references import CATEGORY, any_names, lineage
+from hf_icd.runtime.terminology.systems import ICD10CM
+from hf_icd.runtime.text.clinical.pieces import pieces_of
+from hf_icd.runtime.text.clinical.stems import WITHOUT, Stemming
+from hf_icd.runtime.text.clinical.usage import Usage
+
+FULL_LENGTH = len("S72.001A")
+_BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+
+
+class Branch(NamedTuple):
+    """A child of a code, by the stems that set it apart from its siblings.
+
+    Attributes:
+        needed: those that a note must say.
+        optional: those in brackets, those after "without", and those that the guidelines assume.
+        choices: sets of needed stems of which one will do: "heel and midfoot".
+        is_vague: whether it says "unspecified" where its parent doesn't.
+    """
+
+    label: str
+    needed: frozenset[str]
+    optional: frozenset[str]
+    choices: tuple[frozenset[str], ...]
+    is_vague: bool
+
+
+class Tabular:
+    """Everything is worked out when it is first asked for."""
+
+    def __init__(self, catalog: Catalog, frequencies: Mapping[str, int], stemming: Stemming, usage: Usage) -> None:
+        self.catalog, self.frequencies, self._stemming = catalog, frequencies, stemming
+        self._descriptions = catalog.descriptions[ICD10CM]
+        self._either = usage.listed("and") | usage.listed("or")
+        self.assumed = frozenset(stemming.of_name(usage.words.get("assumed", "")))
+        self.residual = frozenset(stemming.of_name(usage.words.get("residual", "")))
+        self._vague = re.compile(usage.signals.get("unspecified", "(?!)"), re.IGNORECASE)
+        self.branches, self.stems, self.vocabulary = cache(self._branches), cache(self._stems), cache(self._vocabulary)
+        self.specified: dict[tuple[str, frozenset[str]], Any] = {}  # The answers of step 4.
+        self.has, self.needed = cache(self._has), cache(self._needed)
+
+    def describe(self, label: str) -> str:
+        return self._descriptions.get(label) or self.catalog.describe(label, ICD10CM)
+
+    def is_final(self, label: str) -> bool:
+        return bool(self.catalog.billable(label, ICD10CM))
+
+    def is_vague(self, label: str) -> bool:
+        return bool(self._vague.search(self.describe(label)))
+
+    def nearest(self, label: str) -> str | None:
+        """Give a label of any edition, or else the nearest one above it that this edition has."""
+        return next(filter(self.has, lineage(label)), None)
+
+    def frequency(self, label: str) -> int:
+        """Count the reports of a code and of all below it."""
+        return self.frequencies.get(label, 0)
+
+    def implied_by(self, stems: frozenset[str]) -> set[str]:
+        return {implied for stem in stems for implied in self._stemming.implied.get(stem, ())}
+
+    def says_code_first(self, label: str, other: str) -> bool:
+        return any(any_names(self.catalog.code_first.get(holder, ()), other) for holder in lineage(label))
+
+    def says_code_also(self, label: str, other: str) -> bool:
+        return any(any_names(self.catalog.code_also.get(holder, ()), other) for holder in lineage(label))
+
+    def _has(self, label: str) -> bool:
+        return self.catalog.billable(label, ICD10CM) is not None
+
+    def _stems(self, label: str) -> frozenset[str]:
+        """Give all the stems of a code's description."""
+        return frozenset(self._stemming.of_name(self.describe(label)))
+
+    def _needed(self, label: str) -> frozenset[str]:
+        """Give those that say what the patient has."""
+        bare = self._stemming.of_name(_BRACKETS.sub(" ", self.describe(label)))
+        return frozenset(stem for stem in bare if not stem.startswith(WITHOUT)) - self.assumed
+
+    def _vocabulary(self, category: str) -> frozenset[str]:
+        """Give the stems that can tell a category's codes apart. One code stands for each 7th character."""
+        below = self.catalog.descendants(category[:CATEGORY], ICD10CM)
+        samples = {label[-1] if len(label) == FULL_LENGTH else label: label for label in below}
+        return frozenset().union(*map(self.stems, samples.values()))
+
+    def _branches(self, label: str) -> tuple[Branch, ...]:
+        children: list[str] = []
+        for code in self.catalog.descendants(label, ICD10CM):
+            if not (children and code.startswith(children[-1])):
+                children.append(code)
+        if not children:
+            return ()
+        holders = Counter(stem for child in children for stem in self.stems(child))
+        above = frozenset().union(*(self.stems(code) for code in lineage(label)))
+        shared = {stem for stem, count in holders.items() if count > len(children) * (0.5 if stem in above else 0.99)}
+        counts = {child: len(self._vague.findall(self.describe(child))) for child in children}
+        branches = []
+        for child in children:
+            needed = self.needed(child) - shared
+            is_vague = counts[child] > min(counts.values())
+            if is_vague:
+                needed -= self.stems(label)
+            optional = self.stems(child) - shared - needed
+            branches.append(Branch(child, needed, optional, self._choices(child), is_vague))
+        return tuple(branches)
+
+    def _choices(self, label: str) -> tuple[frozenset[str], ...]:
+        title = _BRACKETS.sub(" ", self.describe(label))
+        if self._either.isdisjoint(title.split()):
+            return ()
+        words = self._stemming.stemmed(pieces_of(title))
+        joints = (index for index, word in enumerate(words) if word.word in self._either)
+        return tuple(frozenset(word.stem for word in words[max(at - 1, 0) : at + 3] if word.stem) for at in joints)
