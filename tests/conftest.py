@@ -11,11 +11,16 @@ from tests.encoders import write_encoder
 from tests.hub_server import hub  # noqa: F401
 
 # Set before the libraries read them: the tests leave nothing in the user's caches and never reach the Hub.
-REAL_DATA = os.environ.pop("HF_ICD_DATA_DIR", "")
 CACHES = tempfile.TemporaryDirectory(prefix="hf-icd-tests-")
+if "PYTEST_XDIST_WORKER" not in os.environ:  # The workers inherit these, and so build the built-in coder once.
+    os.environ.update(
+        HF_ICD_TESTS_REAL_DATA=os.environ.get("HF_ICD_DATA_DIR", ""), HF_ICD_CACHE=f"{CACHES.name}/hf_icd"
+    )
+else:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+REAL_DATA = os.environ["HF_ICD_TESTS_REAL_DATA"]
 os.environ.update(
     HF_HOME=f"{CACHES.name}/huggingface",
-    HF_ICD_CACHE=f"{CACHES.name}/hf_icd",
     HF_ICD_DATA_DIR=str(write_corpus(Path(CACHES.name) / "corpus")),
     HF_HUB_OFFLINE="1",
 )

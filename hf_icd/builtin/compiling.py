@@ -57,7 +57,7 @@ def compile_book(terminology: Terminology, language: str | None) -> Book:
 
 
 def _names(language: str | None) -> dict[str, list[str]]:
-    names = defaultdict(list)
+    names: dict[str, list[str]] = defaultdict(list)
     for label, listed in word_list(language, "clinical_names").items():
         names[label] += listed.split("; ")
     return names
@@ -95,7 +95,8 @@ def _tables(terminology: Terminology) -> dict[str, Any]:
 
 def _titles(descriptions: Mapping[str, str], frequencies: Mapping[str, int]) -> dict[str, str]:
     """Of codes with the same description, the most reported has it, and a final code rather than its heading."""
-    ordered = sorted(descriptions, key=lambda label: (frequencies.get(label, 0), len(label)))
+    headings = {label[:-1].rstrip(".X") for label in descriptions}
+    ordered = sorted(descriptions, key=lambda label: (label not in headings, frequencies.get(label, 0)))
     return {title_key(descriptions[label]): label for label in ordered}
 
 

@@ -98,15 +98,15 @@ class TermBuilder:
         return rest <= self.sites or (len(said) == 1 and said <= self._not_alone)
 
     def _with_shortened(self, term: Term) -> Iterator[Term]:
-        """A note that doesn't say "without gangrene" or "personal" still means the code."""
+        """A note that doesn't say "without gangrene" or "traumatic" still means the code."""
         yield term
         short = tuple(stem for stem in term.stems if stem not in self._droppable and not stem.startswith(WITHOUT))
         is_plain = term.source == Source.INDEX and self._droppable.isdisjoint(term.stems)
         if len(short) < len(term.stems) and (len(short) > 1 or is_plain):
             yield term._replace(stems=short, source=max(term.source, Source.SHORTENED))
-        if term.source == Source.CLINICAL and len(named := set(term.stems) - self._generic) == len(term.stems) - 1:
-            if len(named - self._modifiers) > 1:  # "Cubital tunnel"
-                self._abridged[frozenset(named)].append(term.target)
+        named = frozenset(term.stems) - self._generic  # "Cubital tunnel"
+        if term.source == Source.CLINICAL and len(named) == len(term.stems) - 1 and len(named - self._modifiers) > 1:
+            self._abridged[named].append(term.target)
 
     def _named(self, names: Mapping[str, Sequence[str]], source: Source) -> Iterator[Term]:
         for label, own in names.items():
@@ -194,7 +194,7 @@ class TermBuilder:
             for stems in self._path_stems(path):
                 for key in (frozenset(stems), frozenset(stems) - self._droppable):
                     known = addresses.get(key)
-                    if key and (known is None or (not any(known.codes) and any(path[-1].codes))):
+                    if not key <= self._not_alone and (known is None or (not any(known.codes) and any(path[-1].codes))):
                         addresses[key] = path[-1]
         return addresses
 
@@ -224,7 +224,7 @@ class TermBuilder:
             yield tuple(stems)
 
     def _title_wordings(self, title: str, is_main: bool) -> list[Stems]:
-        bare = _FILLER.sub(" ", _RESIDUAL.sub("other", _BRACKETS.sub(" ", title))).strip()
+        bare = _FILLER.sub(" ", _RESIDUAL.sub("other", _BRACKETS.sub(" ", title.partition("Note:")[0]))).strip()
         return list(dict.fromkeys(map(self.stemming.of_name, _alternatives(bare))))
 
 
@@ -251,4 +251,5 @@ def _kept_targets(targets: Mapping[str, tuple[Source, bool]], frequencies: Mappi
     whole = [target for target in codes if targets[target][0] < Source.SHORTENED] or codes
     whole.sort(key=lambda target: (targets[target][0], -frequencies.get(target, 0), target))
     whole = [next((other for other in whole if other.startswith(f"{target}+")), target) for target in whole]
-    return [*dict.fromkeys(whole[:_MOST_CODES]), *sorted(targets.keys() - codes)[:2]]
+    is_named = any(source == Source.CLINICAL for source, _ in targets.values())  # The pack's choice stands alone.
+    return [*dict.fromkeys(whole[: 1 if is_named else _MOST_CODES]), *sorted(targets.keys() - codes)[:2]]

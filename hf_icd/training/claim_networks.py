@@ -16,8 +16,8 @@ from hf_icd.runtime.guidelines.network import Inputs, Network, matrix
 from hf_icd.runtime.guidelines.problems import Problem
 from hf_icd.runtime.guidelines.sequencing import may_lead
 
-_HIDDEN, _MEMBERS, _STEPS, _RATE = 16, 4, 160, 0.02
-_DECAY, _KEY_DECAY = 2.0, 0.6  # Priors, in notes' worth of loss.
+_HIDDEN, _MEMBERS, _STEPS, _RATE = 16, 4, 250, 0.02
+_DECAY, _KEY_DECAY = 2.5, 0.7  # Priors, in notes' worth of loss.
 _LEAST_KEY = 3  # Examples.
 _FOLDS = 4
 _DIGITS = 4

@@ -55,7 +55,7 @@ def entry_names(kind: str, entries: Iterable[Entry]) -> dict[str, list[str]]:
     """Give label → the names that the entries of an index or a table give it."""
     paths = [(path[-1], [_wordings(entry.title, not entry.depth) for entry in path]) for path in with_paths(entries)]
     codes = {} if kind in _COLUMNS else {_address(titles): entry.codes[0] for entry, titles in paths}
-    terms = defaultdict(list)
+    terms: dict[str, list[str]] = defaultdict(list)
     for entry, titles in paths:
         labels = [entry.codes[0] or codes.get(entry.see.lower().replace(",", ""), ""), *entry.codes[1:]]
         for label, column in zip(labels, _COLUMNS.get(kind, ("", "")), strict=True):

@@ -82,6 +82,7 @@ class Features:
         return {f"in_{place.section}": 1.0 for place in places} | {
             f"best_in_{best.section}": 1,
             f"marker_{sentence.marker}": 1,
+            "is_listed_diagnosis": bool(listed) and best.section in DIAGNOSTIC,
             "places": math.log(len(places)),
             "is_listed": bool(listed),
             "is_listed_first": bool(listed) and rank == 0,
@@ -98,6 +99,8 @@ class Features:
             "last": max(place.start for place in places) / length,
             "first": min(place.start for place in places) / length,
             "position": best.start / length,
+            "best_historical": best.status == HISTORICAL,
+            "is_under_listed": best.section in DIAGNOSTIC and not listed and bool(self._listed_starts),
             "ever_present": any(place.status == PRESENT for place in places),
             "ever_historical": any(place.status == HISTORICAL for place in places),
         }

@@ -69,9 +69,16 @@ def gather(case: Case, given: Iterable[Given] = ()) -> None:
 def place_of(case: Case, match: Match, owners: dict[int, list[Match]] | None = None) -> Place:
     """Give a match's place, with the words around it that no other match claims."""
     words, first, last = match.statement.words, match.used[0], match.used[-1]
-    around = [index for index in _reach(match, owners or {}) if _agrees(words[index], match.status)]
+    around = [
+        index
+        for index in _reach(match, owners or {}, case.book.stems("modifiers"))
+        if _agrees(words[index], match.status)
+    ]
     named = _offers(match.words, match.status)
-    said = named | _offers([words[index] for index in around], match.status)
+    spent = frozenset(match.term.stems) - case.tabular.stems(match.label)  # They chose the code, and are no details.
+    said = named - spent if case.tabular.is_final(match.label) else named
+    described = [words[at] for at in around if words[at].stem not in case.tabular.residual or at == first - 1]
+    said |= _offers(described, match.status)
     if match.is_referred:
         named |= frozenset(match.term.stems)
     known = case.tabular.vocabulary(match.label[:3]) | case.book.optional_stems(match.label)
@@ -100,18 +107,18 @@ def _looked_up(case: Case, statement: Statement, matches: list[Match]) -> Iterat
             yield _Named(manifestation, place, "manifestation")
 
 
-def _reach(match: Match, owners: dict[int, list[Match]]) -> Iterator[int]:
+def _reach(match: Match, owners: dict[int, list[Match]], modifiers: frozenset[str]) -> Iterator[int]:
     """Give the words of a match's item, and of the next items while they name nothing else: "MDD, recurrent, mild"."""
     words, first, last = match.statement.words, match.used[0], match.used[-1]
     kin = {own for index in match.used for own in owners.get(index, ())}
-    yield from (index for index in range(first, last) if index not in owners)
+    yield from (index for index in range(first, last) if index not in owners or words[index].stem in modifiers)
     for index in range(first - 1, max(first - 1 - _BEFORE, -1), -1):
         is_kin = not kin.isdisjoint(owners.get(index, ()))
         if (index in owners and not is_kin) or words[index + 1].joint >= COMMA:
             break
         if words[index + 1].joint == CONJUNCTION and any(at in owners and not is_kin for at in (index - 1, index - 2)):
             break
-        if index not in owners:
+        if index not in owners or words[index].stem in modifiers:
             yield index
     pending: list[int] = []
     for index in range(last + 1, min(last + 1 + _AFTER, len(words))):
@@ -183,7 +190,8 @@ def _merged(case: Case, found: list[_Named], status: str) -> list[Problem]:
         )
     singles = []
     for (label, said), own in alike.items():
-        choice = specify(tabular, label, case.facts | said) if tabular.has(label) else Choice(label)
+        is_settled = own[0].origin == TITLE or not tabular.has(label)
+        choice = Choice(label) if is_settled else specify(tabular, label, case.facts | said)
         singles.append((choice, label, said, own))
     singles.sort(key=lambda single: (-len(tabular.needed(single[0].label)), -len(single[2]), single[0].label))
     merged: list[tuple[Problem, str, frozenset[str]]] = []
@@ -198,8 +206,9 @@ def _merged(case: Case, found: list[_Named], status: str) -> list[Problem]:
                 is_open = tabular.is_vague(choice.label) or not tabular.is_final(label) or choice.guesses
                 meant = tabular.needed(choice.label) & (said | tabular.needed(label))
                 kept = tabular.needed(other.label) & (heard | tabular.needed(start))
-                says = tabular.stems(joint) | tabular.stems(joint[:3])
-                if not ((is_open or joint != other.label or meant) and meant | kept <= says):
+                says = tabular.meaning(joint)
+                is_near = choice.label[:5] == other.label[:5] and bool(meant)
+                if not ((is_open or is_near) and meant | kept <= says):
                     continue
                 other.marks.add("has_vaguer")
             other.label, merged[number] = joint, (other, start, heard | said)

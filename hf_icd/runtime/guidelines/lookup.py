@@ -17,7 +17,7 @@ from hf_icd.runtime.text.clinical.stems import WITHOUT
 # A match's merit: about 1 for each word that it explains, less these costs.
 _JOINT_COSTS = (0.0, 0.03, 0.25, 0.45, 0.4, 9.0)  # By `Word.joint`.
 _SOURCE_COSTS = {Source.CLINICAL: -0.2, Source.TITLE: 0.03, Source.INCLUSION: 0.08, Source.SHORTENED: 0.2}
-_GAP_COST, _MODIFIER_COST, _IMPLIED_COST, _REFERENCE_COST = 0.45, 0.05, 0.12, 0.1
+_GAP_COST, _MODIFIER_COST, _IMPLIED_COST, _REFERENCE_COST = 0.45, 0.05, 0.28, 0.1
 _STEM_GAIN, _NEARBY_GAIN, _FREQUENCY_GAIN, _AMBIENT_GAIN, _KIN_GAIN = 0.04, 0.3, 0.035, 0.45, 0.6
 _SIDE_COST = 0.75  # Step 4 finds the side in any case.
 _HEART = "I00-I52"  # Its sides are no details.
@@ -145,6 +145,14 @@ class Lookup:
                 merit += _NEARBY_GAIN * (words[index + (index < first)].joint < CONJUNCTION)
             elif first < index < last:
                 cost += _MODIFIER_COST if word.stem in self.modifiers or "#" in word.stem else _GAP_COST
+        if (
+            cost > _JOINT_COSTS[LINK] + _MODIFIER_COST
+            and not self.tabular.residual.isdisjoint(term.stems)
+            and not reference
+        ):
+            return None  # "Other history: gout" is no other gout.
+        if cost and len(term.stems) == 2 and any(map(str.isdigit, term.stems)):
+            return None  # A stray number makes no "fourth disease".
         if reference:
             merit -= _REFERENCE_COST + _STEM_GAIN * (len(term.stems) - len(reference.term.stems))
         return Match(label, term, statement, used, merit - cost, cost, status, reference is not None)

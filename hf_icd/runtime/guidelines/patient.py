@@ -61,7 +61,7 @@ def _setting(case: Case) -> str:
 
 def _patient(case: Case) -> Patient:
     patient = Patient()
-    ages = [(signal, 1) for signal in case.signals("age_years", _AFFIRMED)[:1]]
+    ages = [(signal, 1.0) for signal in case.signals("age_years", _AFFIRMED)[:1]]
     ages += [(signal, 1 / 12) for signal in case.signals("age_months", _AFFIRMED)[:1]]
     ages += [(signal, 0) for signal in case.signals("age_days", _AFFIRMED)[:1]]
     if ages:

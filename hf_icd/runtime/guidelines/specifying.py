@@ -46,21 +46,21 @@ def _specify(tabular: Tabular, label: str, said: frozenset[str]) -> Choice:
     if said <= tabular.stems(best.label):
         return best
     kept, most = tabular.needed(label), len(said & tabular.needed(best.label) - tabular.needed(label))
-    for above in lineage(label)[1:]:
-        if tabular.has(above):
-            other = _descend(tabular, above, said | kept)
-            gained = len(said & tabular.needed(other.label) - kept)
-            if gained > most and other.unsaid <= best.unsaid and other.guesses <= best.guesses:
-                says = frozenset().union(*(tabular.stems(code) for code in lineage(other.label) if tabular.has(code)))
-                if kept <= says | tabular.implied_by(says):
-                    best, most = other, gained
+    for above in filter(tabular.has, lineage(label)[1:]):
+        other = _descend(tabular, above, said | kept, label)
+        gained = len(said & tabular.needed(other.label) - kept)
+        is_as_sure = other.unsaid <= best.unsaid and other.guesses <= best.guesses
+        if gained > most and is_as_sure and kept <= tabular.meaning(other.label):
+            best, most = other, gained
     return best
 
 
-def _descend(tabular: Tabular, label: str, said: Set[str]) -> Choice:
+def _descend(tabular: Tabular, label: str, said: Set[str], beside: str = "") -> Choice:
+    """With `beside`, leave out the child that leads to that code."""
     branches = tabular.branches(label)
     if not branches:
         return Choice(label)
+    branches = tuple(branch for branch in branches if not beside.startswith(branch.label)) or branches
     ranked = []
     for branch in branches:
         if (branch.is_vague or not branch.needed or not branch.needed.isdisjoint(said)) and (
@@ -72,9 +72,13 @@ def _descend(tabular: Tabular, label: str, said: Set[str]) -> Choice:
             ranked.append(((total, _is_first(branch), -len(branch.needed), tabular.frequency(branch.label)), choice))
     if ranked:
         return max(ranked)[1]
-    usual = max(branches, key=lambda own: (_is_first(own), len(own.needed & said), tabular.frequency(own.label)))
+    rest = next((branch for branch in branches if branch.needed == tabular.residual), None)  # "Other ..."
+    usual = rest or max(
+        branches, key=lambda own: (_is_first(own), len(own.needed & said), tabular.frequency(own.label))
+    )
     below = _descend(tabular, usual.label, said)
-    return below._replace(guesses=below.guesses + (len(branches) > 1 and not _is_first(usual)))
+    is_guess = bool(beside) or not (rest or len(branches) == 1 or _is_first(usual))
+    return below._replace(guesses=below.guesses + is_guess)
 
 
 def _fit(branch: Branch, said: Set[str], tabular: Tabular) -> Choice | None:

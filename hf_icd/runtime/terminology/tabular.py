@@ -65,8 +65,14 @@ class Tabular:
         """Count the reports of a code and of all below it."""
         return self.frequencies.get(label, 0)
 
-    def implied_by(self, stems: frozenset[str]) -> set[str]:
-        return {implied for stem in stems for implied in self._stemming.implied.get(stem, ())}
+    def meaning(self, label: str) -> frozenset[str]:
+        """Give all the stems that hold for a code: its own, those that they imply, and its headings'.
+
+        A heading such as "Abdominal and pelvic pain" lists what only some of its codes say, and so adds nothing.
+        """
+        headings = (code for code in lineage(label)[1:] if self.has(code) and not self._choices(code))
+        stems = self.stems(label).union(*map(self.stems, headings))
+        return stems.union(*(self._stemming.implied.get(stem, ()) for stem in stems))
 
     def says_code_first(self, label: str, other: str) -> bool:
         return any(any_names(self.catalog.code_first.get(holder, ()), other) for holder in lineage(label))

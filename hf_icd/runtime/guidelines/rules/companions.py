@@ -18,13 +18,18 @@ _WHOLE = 0.1  # A match that costs less has no gap.
 def propose_parts(case: Case) -> None:
     """A long match hides the lesser ones within it. Bring back those that its code asks for."""
     for problem in [problem for problem in case.problems if not problem.is_dropped]:
-        if within(problem.label, _CAUSES_OF_DEMENTIA) and not problem.said.isdisjoint(case.book.stems("dementia")):
+        if within(problem.label, _CAUSES_OF_DEMENTIA) and case.book.stems("dementia") & (problem.said | problem.named):
             reason = "Dementia in another disease is coded after that disease (guideline I.A.13)."
             case.propose("F02", problem.places[:_PLACES], "manifestation", reason)
         taken: set[tuple[Statement, int]] = set()
         for part in (part for place in problem.places[:_PLACES] if place.match for part in place.match.parts):
             words = {(part.statement, index) for index in part.used}
-            if taken.isdisjoint(words) and part.cost < _WHOLE and (label := _asked_for(case, problem, part)):
+            if (
+                taken.isdisjoint(words)
+                and part.cost < _WHOLE
+                and not part.is_referred
+                and (label := _asked_for(case, problem, part))
+            ):
                 taken |= words
                 _add_part(case, problem, place_of(case, part), label)
 
@@ -36,7 +41,7 @@ def _asked_for(case: Case, problem: Problem, part: Match) -> str | None:
         return None
     if tabular.says_code_first(own, final) or tabular.says_code_first(final, own):
         return part.label
-    if own[0] == final[0] and own[0] != "N":
+    if tabular.stems(own[:3]).issuperset(part.term.stems) or (own[0] == final[0] and own[0] not in "JN"):
         return None
     if tabular.says_code_also(own, final) or (within(own, case.book.tables["keep_partner"]) and final < "O"):
         return part.label

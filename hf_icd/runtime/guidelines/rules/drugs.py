@@ -26,8 +26,8 @@ def propose_drugs(case: Case) -> None:
     long_term: dict[str, list[Place]] = defaultdict(list)
     harms: dict[tuple[str, str], list[Place]] = defaultdict(list)
     poisoning = _SELF_HARM if case.signals("self_harm") else _ACCIDENTAL
-    places = (place for problem in case.within("A-R") for place in problem.places)
-    in_names = {word.start for place in places if place.match for word in place.match.words}  # "Insulin resistance"
+    named = (place for problem in case.within("A-R") for place in problem.places)
+    in_names = {word.start for place in named if place.match for word in place.match.words}  # "Insulin resistance"
     for place, stem, status_code in _drugs(case):
         if place.status not in (PRESENT, HISTORICAL, UNCERTAIN):
             if place.status == ABSENT and case.says("underdosing", place, _NEAR, 0):  # "Has not been taking it."

@@ -22,7 +22,7 @@ def _standing(case: Case, problem: Problem, is_named: bool) -> tuple[bool, ...]:
     """A diagnosis wins over a symptom or a status. Otherwise the note sends the coder to the code that it names."""
     is_lesser = is_symptom(case, problem.label) or within(problem.label, "Z77-Z99")
     is_yielding = within(problem.label, case.book.tables.get("yielding", ""))
-    return not is_lesser, not is_yielding, problem.is_assessed, is_named
+    return not is_lesser, not is_yielding, not case.tabular.is_vague(problem.label), is_named
 
 
 def _are_unrelated(case: Case, one: Problem, other: Problem) -> bool:

@@ -17,13 +17,31 @@ def apply_history(case: Case) -> None:
     for problem in [problem for problem in case.problems if not problem.is_dropped]:
         if problem.status == FAMILY and not within(problem.label, _FAMILY_CODES):
             _recode(case, problem, "family_history", _RELATIVES)
+        elif problem.label.startswith("Z85") and is_treated and problem.origin != "title":
+            _restore_cancer(case, problem)
         elif within(problem.label, _CANCER) and problem.origin != "title":
             if problem.status == HISTORICAL and is_treated:
                 problem.status = PRESENT
             elif problem.status == HISTORICAL or (problem.status == PRESENT and is_free):
                 _recode(case, problem, "personal_history", _PAST_CANCER)
-        elif problem.status == HISTORICAL:
+        elif problem.status == HISTORICAL and within(problem.label, case.book.tables["resolving"]):
             _recode(case, problem, "personal_history", _PAST)
+    for reference, code in case.book.tables["personal_history"]:
+        if (past := case.within([code])) and any(
+            own.is_assessed and not own.is_dropped for own in case.within([reference])
+        ):
+            for problem in past:
+                problem.marks.add("is_current")
+
+
+def _restore_cancer(case: Case, history: Problem) -> None:
+    """ "History of breast cancer, on tamoxifen" is a current cancer, if the treatment is in the same sentence."""
+    for place in history.places[:3]:
+        parts = place.match.parts if place.match and case.says("cancer_treatment", place) else ()
+        if cancer := next((part for part in parts if within(part.label, _CANCER)), None):
+            reason = "A cancer that is still treated is current, and no history (guideline I.C.2.m)."
+            case.replace(history, cancer.label, "index", reason)
+            return
 
 
 def _recode(case: Case, problem: Problem, table: str, reason: str) -> None:

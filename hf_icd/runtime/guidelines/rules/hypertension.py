@@ -12,7 +12,7 @@ _REASONS = {
 
 
 def combine_hypertension(case: Case) -> None:
-    if len(case.believed("N18.5")) and case.believed("N18.6"):
+    if case.believed("N18.6"):
         for stage in case.believed("N18.1-N18.5"):
             stage.drop("End stage renal disease is coded without a stage beside it (guideline I.C.14.a.1).")
     pressures = case.believed("I10-I13")
@@ -37,8 +37,8 @@ def combine_hypertension(case: Case) -> None:
         return
     reason, parts = _REASONS[label[:3]], [*(failure or heart)[:1], *kidney[:1]]
     for pressure in pressures:
-        combined = case.replace(pressure, label, "hypertension", reason, parts)
-        for part in (*failure, *kidney) if combined else ():
-            part.after.append(combined)
+        if combined := case.replace(pressure, label, "hypertension", reason, parts):
+            for part in (*failure, *kidney):
+                part.after.append(combined)
     for part in case.believed("I51.7 I51.9"):
         part.drop(reason)

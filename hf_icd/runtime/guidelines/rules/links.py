@@ -27,13 +27,14 @@ def apply_links(case: Case) -> None:
             for partner in partners[min(stems, key=lambda stem: len(partners[stem]))]:
                 if stems <= words[partner] and _may_link(case, head, partner, stems):
                     best[partner] = max(best.get(partner, (0, "", stems)), (len(stems), label, stems))
-        is_open = case.tabular.is_vague(head.label) or _is_without(case, head.label)
+        is_diabetes = within(head.label, _DIABETES)  # It keeps a code for each complication.
+        is_open = not is_diabetes and (case.tabular.is_vague(head.label) or _is_without(case, head.label))
         for partner, (_, label, stems) in best.items() if head.is_believed else ():
             if label[:3] == partner.label[:3] != head.label[:3] and not case.tabular.is_vague(partner.label):
                 continue  # The partner's own code already holds the link.
             if is_open and not _is_asked_for(case, label, head.label):
                 combined = case.replace(head, label, "link", _REASON, [partner])
-            elif is_open or within(head.label, _DIABETES):
+            elif is_open or is_diabetes:
                 combined = case.derive(label, [partner, head], "link", _REASON)
             else:
                 continue
@@ -51,7 +52,8 @@ def _settle_partner(case: Case, combined: Problem, partner: Problem, stems: froz
     ):
         partner.after.append(combined)
     elif not within(combined.label, case.book.tables.get("keep_partner", "")):
-        if tabular.needed(partner.label) <= stems | tabular.stems(combined.label) | case.book.stems("modifiers"):
+        covered = stems | tabular.stems(combined.label) | case.book.stems("modifiers")
+        if tabular.needed(partner.label) <= covered or (tabular.is_vague(partner.label) and partner.named <= covered):
             partner.drop(_REASON)
 
 

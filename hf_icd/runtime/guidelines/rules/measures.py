@@ -31,7 +31,7 @@ def _bmi_code(case: Case, value: float) -> str | None:
     for label in case.tabular.catalog.descendants("Z68", ICD10CM):
         title = case.tabular.describe(label)
         numbers = [float(number) for number in re.findall(r"\d+(?:\.\d+)?", title)]
-        if label < "Z68.5" and case.tabular.is_final(label) and numbers:
-            if "greater" in title or int(value * 10 + 1e-6) <= round(numbers[-1] * 10):
-                return label
+        is_range = label < "Z68.5" and case.tabular.is_final(label) and numbers
+        if is_range and ("greater" in title or int(value * 10 + 1e-6) <= round(numbers[-1] * 10)):
+            return label
     return None

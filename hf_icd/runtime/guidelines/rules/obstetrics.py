@@ -2,7 +2,8 @@
 
 from hf_icd.runtime.guidelines.case import Case
 from hf_icd.runtime.guidelines.problems import Problem
-from hf_icd.runtime.terminology.references import names
+from hf_icd.runtime.guidelines.specifying import specify
+from hf_icd.runtime.terminology.references import lineage, names
 
 _PRECEDENCE = "In pregnancy and after it, a condition takes a code of chapter 15 first (guideline I.C.15.a.1)."
 _ENDED = "O00-O08"  # No weeks are given for these.
@@ -54,7 +55,14 @@ def _give_precedence(case: Case, problem: Problem) -> None:
 
 
 def _complete_delivery(case: Case, anchor: Problem) -> None:
-    place = case.signals("delivered")[0].place
+    place, childbirth = case.signals("delivered")[0].place, case.book.stems("fact_childbirth")
+    for problem in case.believed("O"):
+        said = case.tabular.needed(problem.label) - case.facts - case.book.stems("fact_pregnant") | childbirth
+        others = (specify(case.tabular, above, said).label for above in lineage(problem.label)[1:3] if len(above) > 3)
+        if label := next((other for other in others if childbirth <= case.tabular.stems(other)), None):
+            case.replace(
+                problem, label, "obstetric", "At a delivery, the code in childbirth is used (guideline I.C.15.a.3)."
+            )
     complications = [problem for problem in case.believed("O") if problem.label not in ("O80", "O82")]
     for plain in case.believed("O80 O82") if complications else ():
         plain.drop("O80 and O82 are for a delivery with no other code of chapter 15 (guideline I.C.15.n.1).")

@@ -8,10 +8,10 @@ from hf_icd.runtime.guidelines.rules.edits import apply_edits
 from hf_icd.runtime.guidelines.rules.exclusions import apply_excludes1
 from hf_icd.runtime.guidelines.rules.history import apply_history
 from hf_icd.runtime.guidelines.rules.hypertension import combine_hypertension
-from hf_icd.runtime.guidelines.rules.injuries import apply_injuries
+from hf_icd.runtime.guidelines.rules.injuries import apply_injuries, settle_fractures
 from hf_icd.runtime.guidelines.rules.links import apply_links
 from hf_icd.runtime.guidelines.rules.measures import apply_measures
-from hf_icd.runtime.guidelines.rules.neoplasms import settle_neoplasms
+from hf_icd.runtime.guidelines.rules.neoplasms import propose_metastases, settle_neoplasms
 from hf_icd.runtime.guidelines.rules.newborn import apply_newborn
 from hf_icd.runtime.guidelines.rules.obstetrics import apply_obstetrics
 from hf_icd.runtime.guidelines.rules.stated import propose_stated
@@ -21,7 +21,17 @@ from hf_icd.runtime.guidelines.rules.symptoms import drop_integral
 from hf_icd.runtime.guidelines.rules.vague import absorb_vague, drop_vague
 
 # These see every finding, before any is believed.
-BEFORE_WEIGHING = (apply_status, apply_history, propose_parts, propose_stated, propose_drugs, absorb_vague, apply_edits)
+BEFORE_WEIGHING = (
+    apply_status,
+    propose_metastases,
+    apply_history,
+    settle_fractures,
+    propose_parts,
+    propose_stated,
+    propose_drugs,
+    absorb_vague,
+    apply_edits,
+)
 # These see which problems are believed.
 AFTER_WEIGHING = (
     settle_type,

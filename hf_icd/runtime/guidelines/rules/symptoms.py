@@ -34,8 +34,8 @@ def drop_integral(case: Case) -> None:
         if not symptom.is_dropped and is_symptom(case, symptom.label):
             if any(place.statement in by_sentence for place in symptom.places if place.opens_problem):
                 symptom.marks.add("beside_diagnosis")
-            if cause := _stated_cause(case, symptom, by_sentence):
-                symptom.drop(f"The note puts this down to {cause.label}, so it is not coded (guideline I.B.5).")
+            if stated := _stated_cause(case, symptom, by_sentence):
+                symptom.drop(f"The note puts this down to {stated.label}, so it is not coded (guideline I.B.5).")
 
 
 def _stated_cause(

@@ -4,12 +4,13 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from operator import itemgetter
 
 from hf_icd.runtime.text.clinical.pieces import Phrases, Piece, pieces_of
 from hf_icd.runtime.text.clinical.sections import DIAGNOSTIC, Sectioning, Stretch
 from hf_icd.runtime.text.clinical.statuses import ABSENT, FAMILY, HISTORICAL, HYPOTHETICAL, PRESENT, STATUSES, Statuses
-from hf_icd.runtime.text.clinical.stems import WITHOUT, Meaning, Stemming
+from hf_icd.runtime.text.clinical.stems import WITHOUT, Meaning, Stemmed, Stemming
 from hf_icd.runtime.text.clinical.usage import Usage
 
 # What stands between a word and the content word before it. A later one overrules an earlier.
@@ -19,6 +20,8 @@ _MARKS |= {":": COMMA, "-": COMMA, ";": STOP, "(-)": STOP, "(+)": STOP}
 _SECTION_STATUS = {"family_history": FAMILY, "past_history": HISTORICAL, "allergies": HYPOTHETICAL}
 _DEFINITION = re.compile(r"\(([A-Z][A-Za-z]{1,6})\)")
 _POSSESSIVE = re.compile(r"(?:['’]s|(?<=s)['’])(?! ?\w)|(?:['’]s|(?<=s)['’]) (?=with|of|and|in)")
+_NEVER_PLAIN = "!"  # In a context: the meaning needs it even in a list of diagnoses.
+_SHOUTED = 4  # Words.
 _SHORT_TEXT = 200  # Characters.
 _LIST_LINE = 60  # Characters. A longer line is no item of the list under a cue such as "Denies:".
 
@@ -36,7 +39,6 @@ class Word:
 
     start: int
     end: int
-    text: str
     stem: str
     offers: tuple[str, ...]
     status: str
@@ -113,50 +115,49 @@ class Reader:
         defined = Phrases(self._definitions(text))
         statements: list[Statement] = []
         carried = PRESENT  # From a line such as "Return for:" to the list below it.
-        for place, pieces in cut:
-            if not pieces:
-                continue
-            if place.opens_section or not place.opens_line or place.end - place.start > _LIST_LINE:
-                carried = PRESENT
+        for place, pieces in filter(itemgetter(1), cut):
             folded = [piece.folded for piece in pieces]
-            is_open = folded[-1] == ":" and place.ends_line
-            default = _SECTION_STATUS.get(place.section or "", PRESENT if ":" in folded else carried)
-            statuses, cues = self._statuses.of([*folded, "item"] if is_open else folded, default)
-            carried = statuses.pop() if is_open else PRESENT if ":" in folded else carried
-            is_diagnostic = place.section in (*DIAGNOSTIC, "past_history") or len(text) < _SHORT_TEXT
-            is_shouted = len(pieces) > 3 and text[place.start : place.end].isupper()
-
-            def choose(meanings: list[Meaning], names_disease: bool = is_diagnostic) -> Meaning | None:
-                best = max(meanings, key=lambda meaning: len(meaning.context & vocabulary))
-                is_plain = names_disease and len(meanings) == 1
-                return best if is_plain or not best.context.isdisjoint(vocabulary) else None
-
-            if is_shouted:  # "AS" and "ALL" are then ordinary words.
-                pieces = [
-                    piece._replace(written=piece.folded) if piece.folded in self._stop else piece for piece in pieces
-                ]
+            if place.opens_section or not place.opens_line or place.end - place.start > _LIST_LINE or ":" in folded:
+                carried = PRESENT
+            default = _SECTION_STATUS.get(place.section or "", carried)
+            if folded[-1] == ":" and place.ends_line:  # Read on, as if an item followed.
+                statuses, cues = self._statuses.of([*folded, "item"], default)
+                carried = statuses.pop()
+            else:
+                statuses, cues = self._statuses.of(folded, default)
             statement = Statement(len(statements), place, pieces, statuses, [], default, False)
-            for first, last, word, stem, joint, before in self._content(pieces, choose, defined):
-                statement.has_tail |= before in (":", "-") and bool(statement.words)
-                offers = (stem, *self.stemming.implied.get(stem, ()))
-                if _POSSESSIVE.match(text, pieces[last].end):  # "Sjogren's" is a disease.
-                    offers += self._eponyms
-                if statuses[last] == ABSENT:
-                    offers += (WITHOUT + stem,)
-                span = pieces[first].start, pieces[last].end
-                context = statuses[last], last in cues, joint, before, not statement.has_tail
-                statement.words.append(Word(*span, word, stem, offers, *context))
+            is_diagnostic = place.section in (*DIAGNOSTIC, "past_history") or len(text) < _SHORT_TEXT
+            choose = partial(_choose, vocabulary, is_diagnostic)
+            self._add_words(
+                statement, self.stemming.stemmed(self._as_meant(text, statement), choose, defined), cues, text
+            )
             statements.append(statement)
         return Reading(text, statements, headings)
 
-    def _content(self, pieces: list[Piece], *arguments: object) -> Iterator[tuple[int, int, str, str, int, str]]:
-        joint, before = ADJACENT, ""
-        for first, last, word, stem in self.stemming.stemmed(pieces, *arguments):  # type: ignore[arg-type]
-            if stem:
-                yield first, last, word, stem, joint, before
-                joint, before = ADJACENT, ""
-            elif (own := self._joints.get(word, FILLER)) > joint:
-                joint, before = own, word
+    def _as_meant(self, text: str, statement: Statement) -> list[Piece]:
+        """In a sentence of capitals, "AS" and "AN" are ordinary words."""
+        pieces, place = statement.pieces, statement.place
+        if len(pieces) < _SHOUTED or not text[place.start : place.end].isupper():
+            return pieces
+        return [piece._replace(written=piece.folded) if piece.folded in self._stop else piece for piece in pieces]
+
+    def _add_words(self, statement: Statement, stemmed: list[Stemmed], cues: set[int], text: str) -> None:
+        pieces, joint, before = statement.pieces, ADJACENT, ""
+        for first, last, word, stem in stemmed:
+            if not stem:
+                if (own := self._joints.get(word, FILLER)) > joint:
+                    joint, before = own, word
+                continue
+            start, end, status = pieces[first].start, pieces[last].end, statement.statuses[last]
+            offers = (stem, *self.stemming.implied.get(stem, ()))
+            if _POSSESSIVE.match(text, end):  # "Sjogren's" is a disease.
+                offers += self._eponyms
+            if status == ABSENT:
+                offers += (WITHOUT + stem,)
+            statement.has_tail |= before in (":", "-") and bool(statement.words)
+            in_head = not statement.has_tail
+            statement.words.append(Word(start, end, stem, offers, status, last in cues, joint, before, in_head))
+            joint, before = ADJACENT, ""
 
     def _definitions(self, text: str) -> Iterator[tuple[str, Meaning]]:
         """Find the abbreviations that a note defines, by their initials: "aortic stenosis (AS)"."""
@@ -167,3 +168,10 @@ class Reader:
             content = [index for index, word in enumerate(words) if word not in self._stop][-len(initials) :]
             if len(initials) > 1 and [words[index][0] for index in content] == initials:
                 yield short, Meaning(tuple(words[content[0] :]), short)
+
+
+def _choose(vocabulary: set[str], is_diagnostic: bool, meanings: list[Meaning]) -> Meaning | None:
+    """Take the meaning of an abbreviation that the note's other words support best, if any."""
+    best = max(meanings, key=lambda meaning: len(meaning.context & vocabulary))
+    is_plain = is_diagnostic and len(meanings) == 1 and _NEVER_PLAIN not in best.context
+    return best if is_plain or not best.context.isdisjoint(vocabulary) else None

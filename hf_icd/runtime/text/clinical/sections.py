@@ -30,7 +30,7 @@ _END = re.compile(
 _MARKER = re.compile(
     r"[\s,.:]*(?:(?P<number>#+\s?\d{0,2}[.):]?|\(?\d{1,2}[.)](?!\d)|[A-Z][.)](?=\s[A-Z]))|(?P<bullet>[•●▪*·>]|[-–](?!\d)))?[\s,]*"
 )
-_INLINE_NUMBER = re.compile(r"(?<=[\s,:;])(?:\(?\d{1,2}\)|\d{1,2}\.)(?=\s+[A-Z])")
+_INLINE_NUMBER = re.compile(r"(?<![^\s,:;])(?:\(?\d{1,2}\)|\d{1,2}\.)(?=\s+[A-Z])")
 _FULL_LINE = 50  # Characters. Exports wrap their lines at 60 or more.
 _LONGEST_SENTENCE = 1200  # Characters. A longer one is cut, so that cost stays linear.
 
@@ -58,7 +58,7 @@ class Stretch:
 class Sectioning:
     def __init__(self, usage: Usage) -> None:
         self._kinds = {phrase: kind for kind, listed in usage.headings.items() for phrase in phrases_of(listed)}
-        self._abbreviations = usage.listed("dotted")
+        self._abbreviations, self._graded = usage.listed("dotted"), usage.listed("graded")
         titles = "|".join(re.escape(title).replace(r"\ ", " {1,3}") for title in sorted(self._kinds, key=len)[::-1])
         title = rf"(?<![\w/'’-])(?P<title>{titles or '(?!)'})(?![\w/'’])(?:\(s\))?"
         self._heading = re.compile(
@@ -115,8 +115,7 @@ class Sectioning:
 
     def _sentences(self, text: str, start: int, end: int) -> Iterator[tuple[int, int, str]]:
         """Give the (start, end, marker) of each."""
-        numbers = [found for found in _INLINE_NUMBER.finditer(text, start, end) if _starts_item(text, found)]
-        ends = {found.start() for found in numbers} | {end}
+        ends = {*self._item_starts(text, start, end), end}
         for found in _END.finditer(text, start, end):
             word = text[max(found.start() - 7, start) : found.start()].rpartition(" ")[2]
             if word.lower() not in self._abbreviations:
@@ -135,11 +134,15 @@ class Sectioning:
             elif stop - start > 8:
                 start = stop - 8
 
-
-def _starts_item(text: str, number: re.Match[str]) -> bool:
-    """Tell "Gout, 2. Asthma" from "stage 2. Asthma"."""
-    before = text[max(number.start() - 3, 0) : number.start()]
-    return number[0][-1] == ")" or before.rstrip()[-1:] in ".,:;" or before.endswith("  ")
+    def _item_starts(self, text: str, start: int, end: int) -> Iterator[int]:
+        """Tell "Gout, 2. Asthma" and "1. Gout 2. Asthma" from "stage 2. Asthma"."""
+        last = 0
+        for found in _INLINE_NUMBER.finditer(text, start, end):
+            before, number = text[max(found.start() - 8, start) : found.start()], int(found[0].strip("()."))
+            is_next = last and number == last + 1 and before.lower().rstrip().rpartition(" ")[2] not in self._graded
+            if is_next or found[0][-1] == ")" or before.rstrip()[-1:] in ".,:;" or before.endswith("  "):
+                last = number
+                yield found.start()
 
 
 def _lines(text: str) -> Iterator[tuple[int, int]]:

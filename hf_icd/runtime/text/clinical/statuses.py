@@ -51,12 +51,13 @@ class Statuses:
     def __init__(self, usage: Usage) -> None:
         self._cues = Phrases((phrase, kind) for kind, listed in usage.cues.items() for phrase in phrases_of(listed))
         self._stop, self._or, self._and, self._tests = map(usage.listed, ("stop", "or", "and", "tests"))
+        self._lacking, self._site_links, self._relational = map(usage.listed, ("without", "of", "name_relational"))
         self._determiners = usage.listed("determiners")
         self._findings, self._asides, self._escorts = map(usage.listed, ("finding_openers", "asides", "escorts"))
 
     def of(self, words: Sequence[str], default: str = PRESENT) -> tuple[list[str], set[int]]:
         """Give the status of each folded word, and the indices of the words that are cues."""
-        statuses, cue_words = [default] * len(words), set()
+        statuses, cue_words = [default] * len(words), set[int]()
         active: dict[str, tuple[int, int]] = {}  # Status → its cue's extent, and where the cue ends.
         index = floor = 0  # No cue reaches back past `floor`.
         while index < len(words):
@@ -113,6 +114,8 @@ class Statuses:
                 is_over = word == ";" and status == FAMILY
             elif word in (";", "(+)", "+", "-") or (word == ":" and at > since):
                 is_over = status != HISTORICAL or extent == _ITEM or word != ";"
+            elif word in self._site_links and words[since - 1] in self._lacking and at > since and status == ABSENT:
+                is_over = words[at - 1] not in self._relational  # "A cut without foreign body of the hand"
             elif word == ",":
                 is_over = not self._list_goes_on(words, since, at, status, extent)
             else:
