@@ -38,6 +38,12 @@ VARIANTS = {
 MODELS = [*VARIANTS, "ensemble"]  # The suites that take the `model_folder` fixture run over all of these.
 
 
+def pytest_collection_modifyitems(items):
+    """Start with the files that use the real corpus. They take longest, and would leave a worker idle at the end."""
+    slow = {item.path for item in items if "real_corpus" in item.fixturenames}
+    items.sort(key=lambda item: item.path not in slow)
+
+
 @pytest.fixture(scope="session")
 def tiny_corpus():
     """The folder of the tiny corpus, which is what `codiesp` means in a test without `real_corpus`."""

@@ -58,9 +58,9 @@ class Codebook:
             self._descriptions[system_of(label, systems).name].setdefault(label, "")
 
     @classmethod
-    def of(cls, model: Any) -> "Codebook":
+    def of(cls, model: Any, catalog: Catalog | None = None) -> "Codebook":
         config = model.config
-        return cls(model.catalog, config.code_systems, getattr(config, "labels", ()), config.language)
+        return cls(catalog or model.catalog, config.code_systems, getattr(config, "labels", ()), config.language)
 
     def __contains__(self, label: str) -> bool:
         return label in self._descriptions[system_of(label, self.systems).name]

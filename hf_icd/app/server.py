@@ -62,7 +62,6 @@ def serve(
             from hf_icd.builtin.coder import load_coder
 
             coder = load_coder(model, catalog=catalog, setting=setting, edition=edition)
-            coder("")  # An edition that the model lacks is refused now, and not at the first note.
             app = create_app(coder, describe_model(coder.model, model), store, token=token, any_host=no_token)
             # The access log would show what reviewers search for, and the names of their files.
             config = uvicorn.Config(app, access_log=False, log_level="warning", ws="none", timeout_graceful_shutdown=5)

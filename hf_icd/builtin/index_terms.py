@@ -8,7 +8,7 @@ from itertools import chain, islice, product
 
 from hf_icd.data.catalogs.index_entries import EXTERNAL_CAUSES, INDEX, NEOPLASMS, Entry, with_paths
 from hf_icd.data.catalogs.terminology import Terminology
-from hf_icd.runtime.guidelines.terms import Source, Term, TermIndex
+from hf_icd.runtime.guidelines.terms import Term, TermIndex, TermSource
 from hf_icd.runtime.terminology.systems import ICD10CM
 from hf_icd.runtime.terminology.tabular import FULL_LENGTH
 from hf_icd.runtime.text.clinical.stems import WITHOUT, Stemming
@@ -62,17 +62,18 @@ class TermBuilder:
 
     def index(self, names: Mapping[str, Sequence[str]], frequencies: Mapping[str, int]) -> TermIndex:
         """Build the index. It fills `optional` and `links` too."""
-        lists = self.terminology.lists
+        lists, added = self.terminology.lists, self._added_headings()
         terms = chain(
-            self._named(names, Source.CLINICAL),
+            self._named(names, TermSource.CLINICAL),
+            self._named(added, TermSource.CLINICAL),
             self._indexed(lists.get(INDEX, ())),
             self._indexed(lists.get(EXTERNAL_CAUSES, ())),
             self._neoplasms(lists.get(NEOPLASMS, ())),
             self._titles(),
-            self._named(self.terminology.tabular.terms.get(ICD10CM, {}), Source.INCLUSION),
-            self._named(self.terminology.names, Source.INCLUSION),
+            self._named(self.terminology.tabular.terms.get(ICD10CM, {}), TermSource.INCLUSION),
+            self._named(self.terminology.names, TermSource.INCLUSION),
         )
-        by_stems: dict[frozenset[str], dict[str, tuple[Source, bool]]] = defaultdict(dict)
+        by_stems: dict[frozenset[str], dict[str, tuple[TermSource, bool]]] = defaultdict(dict)
         for term in chain.from_iterable(map(self._with_shortened, terms)):
             said = {stem for stem in term.stems if not stem.startswith(WITHOUT)}
             if len(term.stems) <= _MOST_STEMS and not self._names_nothing(said):
@@ -84,13 +85,23 @@ class TermBuilder:
                 and len({label[:3] for label in labels}) == 1
                 and not self._names_nothing({*stems})
             ):
-                by_stems[stems] = {min(labels, key=len): (Source.SHORTENED, False)}
+                by_stems[stems] = {min(labels, key=len): (TermSource.SHORTENED, False)}
         counts = Counter(chain.from_iterable(by_stems))
         return TermIndex.of(
             Term(tuple(sorted(stems, key=lambda stem: (counts[stem], stem))), target, *targets[target])
             for stems, targets in by_stems.items()
-            for target in _kept_targets(targets, frequencies)
+            for target in {*_kept_targets(targets, frequencies), *(added.keys() & targets.keys())}
         )
+
+    def _added_headings(self) -> dict[str, list[str]]:
+        """Name the groups of codes that a later edition added. The addenda have no headings, and the index is older."""
+        known, added = self.terminology.tabular.descriptions[ICD10CM], {}
+        for year, changes in self.terminology.changes.items():
+            catalog = self.terminology.catalog(year)
+            for label in {label[:-1] for label in changes if label not in known} - known.keys():
+                if len(catalog.descendants(label, ICD10CM)) > 1:
+                    added[label] = [catalog.describe(label, ICD10CM)]
+        return added
 
     def _names_nothing(self, said: set[str]) -> bool:
         """Tell "left knee" and "acute failure" from "heart failure"."""
@@ -101,17 +112,21 @@ class TermBuilder:
         """A note that doesn't say "without gangrene" or "traumatic" still means the code."""
         yield term
         short = tuple(stem for stem in term.stems if stem not in self._droppable and not stem.startswith(WITHOUT))
-        is_plain = term.source == Source.INDEX and self._droppable.isdisjoint(term.stems)
+        is_plain = term.source == TermSource.INDEX and self._droppable.isdisjoint(term.stems)
         if len(short) < len(term.stems) and (len(short) > 1 or is_plain):
-            yield term._replace(stems=short, source=max(term.source, Source.SHORTENED))
+            yield term._replace(stems=short, source=max(term.source, TermSource.SHORTENED))
         named = frozenset(term.stems) - self._generic  # "Cubital tunnel"
-        if term.source == Source.CLINICAL and len(named) == len(term.stems) - 1 and len(named - self._modifiers) > 1:
+        if (
+            term.source == TermSource.CLINICAL
+            and len(named) == len(term.stems) - 1
+            and len(named - self._modifiers) > 1
+        ):
             self._abridged[named].append(term.target)
 
-    def _named(self, names: Mapping[str, Sequence[str]], source: Source) -> Iterator[Term]:
+    def _named(self, names: Mapping[str, Sequence[str]], source: TermSource) -> Iterator[Term]:
         for label, own in names.items():
             for name in own:
-                if not re.search(r"classifiable|[A-Z]\d\d\b", name) or source == Source.CLINICAL:
+                if not re.search(r"classifiable|[A-Z]\d\d\b", name) or source == TermSource.CLINICAL:
                     yield from self._of_name(name, label, source)
 
     def _titles(self) -> Iterator[Term]:
@@ -120,13 +135,13 @@ class TermBuilder:
             has_heading = label[:-1].rstrip("X.") in self.descriptions
             is_detail = len(label) == FULL_LENGTH and (has_heading or label[-1] in "DS")
             if not (is_detail or re.search(r"\b(?:right|left)\b(?! (?:ventric|bundle|heart|upper q|lower q))", title)):
-                yield from self._of_name(title.removesuffix(", initial encounter"), label, Source.TITLE)
+                yield from self._of_name(title.removesuffix(", initial encounter"), label, TermSource.TITLE)
 
-    def _of_name(self, name: str, label: str, source: Source) -> Iterator[Term]:
+    def _of_name(self, name: str, label: str, source: TermSource) -> Iterator[Term]:
         bare = _FILLER.sub(" ", _BRACKETS.sub(" ", name))
-        if source != Source.CLINICAL and label[0] not in "VWXY":
+        if source != TermSource.CLINICAL and label[0] not in "VWXY":
             self.optional[label].update(self.stemming.of_name(" ".join(re.findall(r"\(([^()]*)\)", name))))
-        for wording in [bare] if source == Source.CLINICAL else _alternatives(bare):
+        for wording in [bare] if source == TermSource.CLINICAL else _alternatives(bare):
             yield Term(self.stemming.of_name(wording), label, source, bool(_LINK.search(wording)))
 
     def _indexed(self, entries: Iterable[Entry]) -> Iterator[Term]:
@@ -135,14 +150,14 @@ class TermBuilder:
         above = {id(path[-2]) for path in paths if len(path) > 1}
         for path in paths:
             entry = path[-1]
-            targets: list[tuple[str, Source]] = []
+            targets: list[tuple[str, TermSource]] = []
             coded = self._resolved(entry, addresses)
             if coded.codes[0]:
-                targets.append(("+".join(filter(None, coded.codes)), Source.INDEX))
+                targets.append(("+".join(filter(None, coded.codes)), TermSource.INDEX))
                 self.optional[coded.codes[0]].update(self.stemming.of_name(" ".join(e.modifiers for e in path)))
                 self._link(path, coded.codes[0], addresses)
                 self._abridge(path, coded.codes[0])
-            for text, source in ((entry.see, Source.SEE), (entry.see_also, Source.SEE_ALSO)):
+            for text, source in ((entry.see, TermSource.SEE), (entry.see_also, TermSource.SEE_ALSO)):
                 target = addresses.get(stems := self._address(text))
                 if stems and not _NO_TARGET.match(text) and (target is None or id(target) in above):
                     targets.append((" ".join(sorted(stems)), source))
@@ -174,7 +189,7 @@ class TermBuilder:
                     self.optional[label].update(self.stemming.of_name(path[-1].modifiers))
                     for site in self._path_stems(path[1:]):
                         stems = tuple(dict.fromkeys((*self.stemming.of_name(behaviour), *site)))
-                        yield Term(stems, label, Source.INDEX, True)
+                        yield Term(stems, label, TermSource.INDEX, True)
 
     def _link(self, path: Path, label: str, addresses: Mapping[frozenset[str], Entry]) -> None:
         """Keep "with" and "in", which presume a link (I.A.15). What is "not elsewhere classified" presumes none."""
@@ -245,11 +260,11 @@ def _alternatives(title: str) -> list[str]:
     ]
 
 
-def _kept_targets(targets: Mapping[str, tuple[Source, bool]], frequencies: Mapping[str, int]) -> list[str]:
+def _kept_targets(targets: Mapping[str, tuple[TermSource, bool]], frequencies: Mapping[str, int]) -> list[str]:
     """Of the codes that the same words name, keep the likeliest few. A shortened term never rivals a whole one."""
-    codes = [target for target, (source, _) in targets.items() if source < Source.SEE]
-    whole = [target for target in codes if targets[target][0] < Source.SHORTENED] or codes
+    codes = [target for target, (source, _) in targets.items() if source < TermSource.SEE]
+    whole = [target for target in codes if targets[target][0] < TermSource.SHORTENED] or codes
     whole.sort(key=lambda target: (targets[target][0], -frequencies.get(target, 0), target))
     whole = [next((other for other in whole if other.startswith(f"{target}+")), target) for target in whole]
-    is_named = any(source == Source.CLINICAL for source, _ in targets.values())  # The pack's choice stands alone.
+    is_named = any(source == TermSource.CLINICAL for source, _ in targets.values())  # The pack's choice stands alone.
     return [*dict.fromkeys(whole[: 1 if is_named else _MOST_CODES]), *sorted(targets.keys() - codes)[:2]]

@@ -6,6 +6,7 @@ import pytest
 from transformers import pipeline
 
 import hf_icd
+from hf_icd.builtin import cache
 from hf_icd.builtin import coder as builtin
 from hf_icd.builtin.terms import DefaultCodes
 from hf_icd.data.catalogs.shipped import builtin_catalog
@@ -16,7 +17,8 @@ from hf_icd.runtime.text.tokens import Tokeniser
 
 @pytest.fixture(scope="module")
 def coder():
-    return hf_icd.load_coder()
+    """For mentions. `tests/guidelines` has its claims."""
+    return hf_icd.load_coder(setting="mentions")
 
 
 @pytest.mark.parametrize(
@@ -63,7 +65,7 @@ def test_a_missing_device_or_model_is_named(coder):
         pipeline("icd-coding")
 
 
-@pytest.mark.parametrize(("name", "start"), [("a.CSV", "id,code"), ("a.jsonl", '{"id"'), ("a.txt", "text\ncode")])
+@pytest.mark.parametrize(("name", "start"), [("a.CSV", "id,code"), ("a.jsonl", '{"id"'), ("a.txt", "text\n#  role")])
 def test_the_format_follows_the_outputs_suffix(coder, tmp_path, name, start):
     hf_icd.predict(text="Gout.", model=coder.model, output=tmp_path / name)
     assert (tmp_path / name).read_text("utf-8-sig").startswith(start)
@@ -106,15 +108,15 @@ def test_the_common_conditions_are_codes_of_the_catalogue(language):
 
 
 def test_the_cache_key_covers_all_that_it_is_built_from(monkeypatch, tmp_path):
-    package = shutil.copytree(builtin._PACKAGE, tmp_path / "hf_icd", ignore=shutil.ignore_patterns("__pycache__"))
+    package = shutil.copytree(cache.PACKAGE, tmp_path / "hf_icd", ignore=shutil.ignore_patterns("__pycache__"))
     catalog = tmp_path / "tabular.xml"
     catalog.write_text("first")
-    monkeypatch.setattr(builtin, "_PACKAGE", package)
-    monkeypatch.setattr(builtin, "builtin_catalog_file", lambda: catalog)
-    keys = [builtin._fingerprint()]
-    assert builtin._fingerprint() == keys[0]
+    monkeypatch.setattr(cache, "PACKAGE", package)
+    monkeypatch.setattr(cache, "builtin_catalog_file", lambda: catalog)
+    keys = [cache.fingerprint()]
+    assert cache.fingerprint() == keys[0]
     catalog.write_text("other")  # Of the same name and size.
-    keys.append(builtin._fingerprint())
+    keys.append(cache.fingerprint())
     for name in (
         "runtime/terminology/catalog.py",
         "runtime/text/tokens.py",
@@ -122,15 +124,17 @@ def test_the_cache_key_covers_all_that_it_is_built_from(monkeypatch, tmp_path):
         "runtime/text/languages/en/abbreviations.tsv",
         "runtime/models/evidence/settings.py",
         "data/catalogs/official_xml.py",
+        "data/catalogs/icd10cm_tables.json.xz",
         "builtin/indexing.py",
+        "builtin/resources/claim_networks.json",
         "builtin/resources/builtin_ranker.safetensors",
     ):
         (package / name).write_bytes((package / name).read_bytes() + b" ")
-        keys.append(builtin._fingerprint())
-    monkeypatch.setattr(builtin, "version", lambda name: "99")
-    keys.append(builtin._fingerprint())
+        keys.append(cache.fingerprint())
+    monkeypatch.setattr(cache, "version", lambda name: "99")
+    keys.append(cache.fingerprint())
     monkeypatch.setitem(LANGUAGES, "en", Language())
-    keys.append(builtin._fingerprint())
+    keys.append(cache.fingerprint())
     assert len(set(keys)) == len(keys)
 
 
@@ -141,7 +145,7 @@ def test_it_is_built_once_and_again_if_damaged(coder, monkeypatch, tmp_path):
     for name in ("old", "older"):
         (tmp_path / "builtin" / name).mkdir(parents=True)
     builtin.builtin_model()
-    assert hf_icd.load_coder()("Gout.") == coder("Gout.") != []
+    assert hf_icd.load_coder(setting="mentions")("Gout.") == coder("Gout.") != []
     assert (len(builds), len(list((tmp_path / "builtin").glob("*/")))) == (1, 2)
     next(tmp_path.rglob("evidence_arrays.safetensors")).write_bytes(b"cut")
     builtin.builtin_model()
@@ -151,7 +155,7 @@ def test_it_is_built_once_and_again_if_damaged(coder, monkeypatch, tmp_path):
 def test_it_works_without_a_cache(coder, monkeypatch, tmp_path, caplog):
     (tmp_path / "file").touch()
     monkeypatch.setattr(builtin, "_build", lambda: coder.model)
-    monkeypatch.setattr(builtin.logger, "handlers", [caplog.handler])
+    monkeypatch.setattr(cache.logger, "handlers", [caplog.handler])
     monkeypatch.setenv("HF_ICD_CACHE", str(tmp_path / "file"))
     assert builtin.builtin_model() is coder.model
     assert "HF_ICD_CACHE" in caplog.text

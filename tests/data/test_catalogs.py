@@ -47,7 +47,7 @@ def test_the_xml_release(release, tmp_path):
     assert catalog.edition == "ICD-10-CM 2031"
     assert list(catalog.descriptions[CM]) == ["S01", "S01.0", "S01.0XXA", "S01.0XXS"]
     assert catalog.describe("S01.0XXS", CM) == "Wound of scalp, sequela"
-    assert catalog.excludes == {"S01": ["S00", "T20-T25"]}
+    assert catalog.excludes == {"S01": ["S00", "T20-T25", "E08-E13 ???36*"]}
     assert {label: set(names) for label, names in catalog.terms[CM].items()} == {
         "S01": {"Gash", "slash"},
         "S01.0": {"Cut scalp", "Gash scalp", "slash scalp", "Scalping"},

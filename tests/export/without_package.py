@@ -13,7 +13,8 @@ from transformers import AutoModel, pipeline
 
 
 def answers(coder, note):
-    return [coder(note), *(coder(note, top_k=9, heuristic=f"H{number}") for number in range(1, 8))]
+    claim = coder(note, top_k=9, setting="inpatient", edition=2026)
+    return [coder(note), claim, *(coder(note, top_k=9, heuristic=f"H{number}") for number in range(1, 8))]
 
 
 def run_snippet(card):

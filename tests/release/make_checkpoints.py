@@ -13,8 +13,10 @@ from pathlib import Path
 from unittest import mock
 
 import hf_icd
-from hf_icd.training import recipe_evidence
+from hf_icd.data.catalogs.shipped import with_builtin_names
+from hf_icd.training import recipe_evidence, trainer
 from tests.release import fixture, recording
+from tests.release.small_book import claim_notes, small_book
 
 # name → the model's language, the fixture's, and more arguments of `hf_icd.train`
 EVIDENCE_CODERS = {
@@ -41,13 +43,25 @@ def train(work, name):
         csv.writer(file).writerows([("code", "description"), *fixture.catalog_rows(written_in)])
     notes = fixture.records(written_in, 20 if name == "french" else 60)
     # From nothing, so that every feature has a weight. The shipped ranker has none for the counts.
-    with mock.patch.object(recipe_evidence, "_FEW_NOTES", 0):
+    book = small_book(language, [label for label, _ in fixture.catalog_rows(written_in)])
+    with (
+        mock.patch.object(recipe_evidence, "_FEW_NOTES", 0),
+        mock.patch.object(recipe_evidence, "with_builtin_names", lambda *given: with_builtin_names(*given[:2])),
+        mock.patch.object(trainer, "packed_guidelines", lambda _: book),
+    ):
         hf_icd.train(notes, work / name, language=language, catalog=catalog, epochs=6, **arguments)
 
 
 def record(folder, language):
     notes = fixture.NOTES[language]
     plan = [({}, EVERY_CODE, notes), *((config, options, notes[_SOME]) for config, options in VARIATIONS)]
+    if language != "fr":
+        plan.append(({}, EVERY_CODE | {"setting": "inpatient", "edition": 2026}, notes[_SOME]))
+    if language == "en":
+        claims = ((setting, [text]) for text, setting in claim_notes())
+        plan += [
+            ({"guideline_share": 1.0}, EVERY_CODE | {"setting": own, "edition": 2026}, texts) for own, texts in claims
+        ]
     with (folder / recording.ANSWERS).open("w", encoding="utf-8") as file:
         for config, options, texts in plan:
             coder = recording.load(folder, config)

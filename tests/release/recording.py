@@ -14,13 +14,14 @@ def checkpoints(pattern="*"):
 
 
 def answer(coder, text, options):
-    """Give each code as [label, system, score, rank score, spans]."""
+    """Give each code as [label, system, score, rank score, spans], and on a claim its sequence too."""
     return [
         [
             code["label"],
             code["system"],
             *(float(f"{value:.6g}") for value in (code["score"], code.get("rank_score", 0))),
             [[span["start"], span["end"]] for span in code["evidence"]],
+            *([code["sequence"]] if "sequence" in code else []),
         ]
         for code in coder(text, **options)
     ]
@@ -52,10 +53,10 @@ def _same(new, old):
     if {code[0] for code in new} != before.keys():
         return False
     for code, in_its_place in zip(new, old, strict=True):
-        _, system, score, rank, spans = before[code[0]]
+        _, system, score, rank, *spans = before[code[0]]
         by = 3 if rank else 2
         is_in_order = _close(before[code[0]][by], in_its_place[by])  # Codes that tie may swap.
-        if not (is_in_order and (system, spans) == (code[1], code[4]) and _close(score, code[2])):
+        if not (is_in_order and (system, spans) == (code[1], code[4:]) and _close(score, code[2])):
             return False
         if not _close(rank, code[3]):
             return False

@@ -7,6 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from hf_icd.runtime.guidelines import claim
+from hf_icd.runtime.guidelines.rules import order
 from hf_icd.runtime.models.evidence import encoding, format_1
 from hf_icd.runtime.terminology.code_system import CodeSystem
 from hf_icd.runtime.text.language import Language
@@ -135,3 +137,14 @@ def test_losing_any_feature_is_noticed():
         )
         unnoticed += [] if any(recording.changed(coder, calls)) else [name]
     assert unnoticed == []
+
+
+@pytest.mark.parametrize(
+    "rule", dict.fromkeys(order.BEFORE_WEIGHING + order.AFTER_WEIGHING), ids=lambda rule: rule.__name__
+)
+def test_losing_any_guideline_is_noticed(monkeypatch, rule):
+    for name in ("BEFORE_WEIGHING", "AFTER_WEIGHING"):
+        monkeypatch.setattr(claim, name, [other for other in getattr(order, name) if other is not rule])
+    folder, config = recording.FOLDER / "english-3", {"guideline_share": 1.0}
+    calls = [call for call in recording.recorded(folder) if call["config"] == config]
+    assert any(recording.changed(recording.load(folder, config), calls))

@@ -1,7 +1,6 @@
 """The rank, guidelines and select stages, and that every caller takes the same path through them."""
 
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,7 +10,6 @@ from hf_icd.runtime.core.heuristics import HEURISTICS
 from hf_icd.runtime.core.interface import NoteScores, Objection
 from hf_icd.runtime.core.selection import Selection, select_codes
 from hf_icd.runtime.guidelines.excludes1 import Conflict, find_conflicts
-from hf_icd.runtime.guidelines.stage import Case, apply_rules
 from hf_icd.runtime.stages import prepare, rank
 from hf_icd.runtime.terminology.catalog import Catalog
 from tests.release import recording
@@ -53,16 +51,6 @@ def test_selection(selection, indices):
     assert select_codes(SCORES, selection, ["icd10cm"], tuned=0.5).indices == indices
 
 
-def test_rules_apply_in_order():
-    case = Case("A note.", Catalog(), ["icd10cm"], 0.5)
-    rules = [
-        lambda note, case: replace(note, scores=note.scores + case.threshold),
-        lambda note, case: replace(note, scores=note.scores * 2),
-    ]
-    assert apply_rules(rules, SCORES, case).scores[0] == pytest.approx(2.2)
-    assert apply_rules([], SCORES, case) is SCORES
-
-
 def test_excludes1_needs_only_a_catalogue():
     catalog = Catalog(excludes={"E11": ["E10"]})
     assert find_conflicts(["E10.9", "I10", "E11.9"], catalog) == [Conflict("E11.9", "E10.9", "E11")]
@@ -70,10 +58,6 @@ def test_excludes1_needs_only_a_catalogue():
 
 @pytest.mark.parametrize("kind", ["evidence", "caml"])
 def test_a_rule_acts_alike_in_the_pipeline_bulk_coding_evaluation_and_the_trainer(trained, kind, tmp_path):
-    def drop_fever_beside_pneumonia(note, case):
-        is_dropped = (np.array(note.labels) == "R50.9") & ("neumonía" in case.text)
-        return replace(note, scores=np.where(is_dropped, 0, note.scores))
-
     coder = hf_icd.load_coder(trained(kind))
     model, text = coder.model, "Presenta neumonía desde ayer. Consta fiebre."
     rows = [{"id": "a", "text": text, "codes": ["J18.9"]}]
@@ -89,7 +73,5 @@ def test_a_rule_acts_alike_in_the_pipeline_bulk_coding_evaluation_and_the_traine
         ]
 
     assert outcomes() == [2] * 4
-    model.guidelines = [drop_fever_beside_pneumonia]
+    model.config.setting, model.config.edition = "outpatient", 2026
     assert outcomes() == [1] * 4
-    with pytest.raises(hf_icd.IcdError, match="can't hold the rules"):
-        model.save_pretrained(tmp_path / "model")

@@ -30,4 +30,4 @@ def test_english_with_the_index_from_document_labels(real_corpus, tmp_path):
 
 
 def test_built_in(real_corpus):
-    assert hf_icd.evaluate()["map"] >= 0.33
+    assert hf_icd.evaluate(setting="mentions", edition=2026)["map"] >= 0.42

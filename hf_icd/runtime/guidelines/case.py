@@ -11,10 +11,10 @@ from hf_icd.runtime.core.interface import OUTPATIENT
 from hf_icd.runtime.guidelines.book import Book
 from hf_icd.runtime.guidelines.problems import Place, Problem
 from hf_icd.runtime.guidelines.specifying import specify
-from hf_icd.runtime.guidelines.terms import Source
+from hf_icd.runtime.guidelines.terms import TermSource
 from hf_icd.runtime.terminology.references import names
 from hf_icd.runtime.terminology.tabular import Tabular
-from hf_icd.runtime.text.clinical.reader import Reading
+from hf_icd.runtime.text.clinical.reader import ReadNote
 from hf_icd.runtime.text.clinical.statuses import PRESENT
 
 
@@ -51,7 +51,7 @@ class Patient:
 class Case:
     """`facts` are stems that hold for every code of the note, such as its trimester."""
 
-    reading: Reading
+    reading: ReadNote
     book: Book
     tabular: Tabular
     setting: str = OUTPATIENT
@@ -101,7 +101,7 @@ class Case:
 
     def look_up(self, core: Set[str], added: Set[str], optional: Set[str] = frozenset()) -> str | None:
         """Give the code of the fullest term that has all the stems of `core`, and some of `added`."""
-        terms = (term for term in self.book.index.within(core | added | optional) if term.source < Source.SEE)
+        terms = (term for term in self.book.index.within(core | added | optional) if term.source < TermSource.SEE)
         fitting = [term for term in terms if core <= set(term.stems) and not added.isdisjoint(term.stems)]
         best = max(fitting, key=lambda term: (len(term.stems), -term.source), default=None)
         return best and best.target.partition("+")[0]
@@ -146,6 +146,6 @@ class Case:
         if known not in new.sources:
             known.take_in(new)
             known.sources += new.sources
-            known.reason = known.reason or new.reason
             known.marks.add("derived_too")
+        known.reason = known.reason or new.reason
         return known

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from hf_icd.runtime.guidelines.book import Book
-from hf_icd.runtime.guidelines.terms import Source, Term
+from hf_icd.runtime.guidelines.terms import Term, TermSource
 from hf_icd.runtime.terminology.references import within
 from hf_icd.runtime.terminology.tabular import Tabular
 from hf_icd.runtime.text.clinical.reader import COMMA, CONJUNCTION, LINK, STOP, Statement, Word
@@ -16,10 +16,16 @@ from hf_icd.runtime.text.clinical.stems import WITHOUT
 
 # A match's merit: about 1 for each word that it explains, less these costs.
 _JOINT_COSTS = (0.0, 0.03, 0.25, 0.45, 0.4, 9.0)  # By `Word.joint`.
-_SOURCE_COSTS = {Source.CLINICAL: -0.2, Source.TITLE: 0.03, Source.INCLUSION: 0.08, Source.SHORTENED: 0.2}
+_SOURCE_COSTS = {
+    TermSource.CLINICAL: -0.2,
+    TermSource.TITLE: 0.03,
+    TermSource.INCLUSION: 0.08,
+    TermSource.SHORTENED: 0.2,
+}
 _GAP_COST, _MODIFIER_COST, _IMPLIED_COST, _REFERENCE_COST = 0.45, 0.05, 0.28, 0.1
 _STEM_GAIN, _NEARBY_GAIN, _FREQUENCY_GAIN, _AMBIENT_GAIN, _KIN_GAIN = 0.04, 0.3, 0.035, 0.45, 0.6
 _SIDE_COST = 0.75  # Step 4 finds the side in any case.
+_EDITION_COST = 0.5  # For a code that the edition lacks.
 _HEART = "I00-I52"  # Its sides are no details.
 _SHARING_COST, _LEAST_SHARED_MERIT = 0.3, 0.45
 _MOST_GAPS = 6
@@ -65,6 +71,7 @@ class Lookup:
     def __init__(self, book: Book, tabular: Tabular, ambient: frozenset[str], misfit: Callable[[str], float]) -> None:
         self.tabular, self.ambient, self.misfit = tabular, ambient, cache(misfit)
         self.index, self.optional, self.sites = book.index, book.optional_stems, book.site_stems
+        self._oldest = book.descriptions
         self.modifiers, self.sides = book.stems("modifiers"), book.stems("left") | book.stems("right")
 
     def matches(self, statement: Statement) -> list[Match]:
@@ -79,13 +86,13 @@ class Lookup:
         found: list[Match] = []
         references: list[Match] = []
         for term in self.index.within(places.keys() | self.ambient):
-            (references if term.source >= Source.SEE else found).extend(self._placed(term, statement, places))
+            (references if term.source >= TermSource.SEE else found).extend(self._placed(term, statement, places))
         for _ in range(2):  # A reference may lead to another.
             distinct = {(match.term.target, match.used): match for match in references}.values()
             followed, references = heapq.nlargest(_MOST_REFERENCES, distinct, key=lambda match: match.merit), []
             for reference in followed:
                 for match in self._followed(reference, places):
-                    (references if match.term.source >= Source.SEE else found).append(match)
+                    (references if match.term.source >= TermSource.SEE else found).append(match)
         return found
 
     def _followed(self, reference: Match, places: dict[str, list[int]]) -> Iterator[Match]:
@@ -96,7 +103,7 @@ class Lookup:
         for term in self.index.within(places.keys() | given | self.ambient):
             if given.issubset(term.stems):
                 for match in self._placed(term, reference.statement, places, reference):
-                    if reference.term.source == Source.SEE or len(match.used) > len(reference.used):
+                    if reference.term.source == TermSource.SEE or len(match.used) > len(reference.used):
                         yield match
 
     def _placed(
@@ -126,10 +133,11 @@ class Lookup:
         label, known = term.target.partition("+")[0], frozenset[str]()
         own_stems = term.stems + reference.term.stems if reference else term.stems
         merit = len(used) + _STEM_GAIN * len(term.stems) - _SOURCE_COSTS.get(term.source, 0)
-        if term.source < Source.SEE:
+        if term.source < TermSource.SEE:
             if (own := self.tabular.nearest(label)) is None:
                 return None
-            merit -= self.misfit(own) + 0.5 * (own != label)
+            merit -= self.misfit(own) + _EDITION_COST * (own != label)
+            merit += _EDITION_COST * (own == label and label not in self._oldest)  # It has replaced the index's code.
             merit += _FREQUENCY_GAIN * math.log1p(self.tabular.frequency(own))
             label, known = own, self.tabular.stems(own) | self.optional(label)
         cost = 0.0
@@ -196,7 +204,7 @@ class Lookup:
         between = sum(match.used[0] < index < match.used[-1] and index not in match.used for index in sharer.used)
         merit = match.merit - (len(match.used) - len(new)) + min(_GAP_COST * between, match.cost)
         is_near = sharer.label[0] == match.label[0] != "R" and not match.cost
-        merit += _KIN_GAIN * max(1.5 * (sharer.label[:3] == match.label[:3]), is_near)
+        merit += _KIN_GAIN * max(1.8 * (sharer.label[:3] == match.label[:3]), is_near)
         return min(merit - _SHARING_COST, match.merit)
 
 
@@ -234,7 +242,7 @@ def _joins_findings(match: Match, alone: set[int]) -> bool:
     commas = sum(word.joint == COMMA for word in words)
     if any(words[at].joint == COMMA for at in range(match.used[0] + 1, match.used[-1] + 1)):
         return not (is_whole and commas <= 1 and len(words) <= len(match.used) + 1 and not match.term.has_link)
-    return not (is_whole and match.term.source in (Source.CLINICAL, Source.TITLE) and len(match.used) > 2)
+    return not (is_whole and match.term.source in (TermSource.CLINICAL, TermSource.TITLE) and len(match.used) > 2)
 
 
 def _windows(words: Sequence[Word]) -> Iterator[range]:

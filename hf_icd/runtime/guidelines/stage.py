@@ -15,7 +15,7 @@ from hf_icd.runtime.guidelines.sequencing import PRINCIPAL, SECONDARY, role_of
 from hf_icd.runtime.guidelines.specifying import specify
 from hf_icd.runtime.terminology.references import within
 from hf_icd.runtime.terminology.systems import ICD10CM, system_of
-from hf_icd.runtime.text.clinical.reader import Reading
+from hf_icd.runtime.text.clinical.reader import ReadNote
 from hf_icd.runtime.text.clinical.statuses import HISTORICAL, PRESENT
 
 _LEAST_GIVEN = 0.2  # A model's code from this score, on the book's scale, goes through the rules.
@@ -129,7 +129,7 @@ def _status(label: str, status: str, book: Book) -> str:
     return PRESENT if status == HISTORICAL and within(label, book.tables["chronic"]) else status
 
 
-def _with_context(scores: NoteScores, book: Book, reading: Callable[[], Reading]) -> NoteScores:
+def _with_context(scores: NoteScores, book: Book, reading: Callable[[], ReadNote]) -> NoteScores:
     def placed(label: str, span: Span) -> Span:
         status, section = reading().context_at(span["start"], span["end"])
         return PlacedSpan(start=span["start"], end=span["end"], status=_status(label, status, book), section=section)

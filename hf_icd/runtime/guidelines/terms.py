@@ -5,7 +5,7 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 
-class Source(IntEnum):
+class TermSource(IntEnum):
     """Where a term comes from, the most trusted first. Checkpoints store these numbers."""
 
     CLINICAL = 0  # The language pack's names.
@@ -22,7 +22,7 @@ class Term(NamedTuple):
 
     stems: tuple[str, ...]
     target: str
-    source: Source
+    source: TermSource
     has_link: bool  # Whether it says "with" or "due to".
 
 
@@ -59,6 +59,6 @@ class TermIndex:
             node, stems = root, rest.split()
             for stem in stems:
                 node = node.setdefault(stem, {})
-            node.setdefault("", []).append(Term((first, *stems), target, Source(int(flags[0])), "+" in flags))
+            node.setdefault("", []).append(Term((first, *stems), target, TermSource(int(flags[0])), "+" in flags))
         self._tries[first] = root
         return root

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hf_icd.runtime.text.clinical.reader import Reading
+from hf_icd.runtime.text.clinical.reader import ReadNote
 from hf_icd.runtime.text.clinical.sections import SECTIONS
 from hf_icd.runtime.text.clinical.statuses import STATUSES
 
@@ -32,7 +32,7 @@ class Layout(NamedTuple):
 class NoteLayout:
     """A whole note's reading as arrays, since a section may run across passages."""
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: ReadNote) -> None:
         rows = [(0, 0, 0, 0)]
         for statement in reading.statements:
             place = statement.place

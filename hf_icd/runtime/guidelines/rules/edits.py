@@ -7,4 +7,4 @@ from hf_icd.runtime.guidelines.patient import ruled_out_by
 def apply_edits(case: Case) -> None:
     for problem in case.problems:
         if not problem.is_dropped and (cause := ruled_out_by(case, problem.label)):
-            problem.drop(f"The patient's {cause} rules this code out (guideline I.B.2, by the Medicare Code Editor).")
+            problem.drop(f"The patient's {cause} rules this code out (Medicare Code Editor).")

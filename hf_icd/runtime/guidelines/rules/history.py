@@ -12,7 +12,7 @@ _RELATIVES = "A relative's condition takes a code of family history, if any (gui
 
 
 def apply_history(case: Case) -> None:
-    is_treated = bool(case.signals("cancer_treatment"))
+    is_treated = bool(case.signals("cancer_treatment", (PRESENT, HISTORICAL)))
     is_free = bool(case.signals("cancer_free", ("present", "absent", "historical"))) and not is_treated
     for problem in [problem for problem in case.problems if not problem.is_dropped]:
         if problem.status == FAMILY and not within(problem.label, _FAMILY_CODES):

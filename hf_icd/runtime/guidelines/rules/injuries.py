@@ -41,7 +41,7 @@ def apply_injuries(case: Case) -> None:
         best.belief = max(best.belief, min(max(injury.belief for injury in injuries), 0.5))
         for cause in causes:
             if cause is not best and cause.label[0] == best.label[0]:
-                cause.drop(f"The note tells how it happened, so {best.label} is coded (guideline I.C.20.a.4).")
+                cause.drop(f"The note tells how it happened, so {best.label} is coded (guideline I.C.20.a.5).")
 
 
 def _settle_encounter(case: Case) -> None:

@@ -12,16 +12,16 @@ _MARKS = {"[": "(", "]": ")", "(–)": "(-)", "(−)": "(-)"}
 Value = TypeVar("Value")
 
 
-class Piece(NamedTuple):
+class Lexeme(NamedTuple):
     start: int
     end: int
     written: str
     folded: str
 
 
-def pieces_of(text: str, start: int = 0, end: int | None = None) -> list[Piece]:
+def pieces_of(text: str, start: int = 0, end: int | None = None) -> list[Lexeme]:
     found = _PIECE.finditer(text, start, len(text) if end is None else end)
-    return [Piece(*match.span(), word, _fold(word)) for match in found if (word := match[0])[0] not in "'’"]
+    return [Lexeme(*match.span(), word, _fold(word)) for match in found if (word := match[0])[0] not in "'’"]
 
 
 @lru_cache(maxsize=100_000)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from operator import itemgetter
 
-from hf_icd.runtime.text.clinical.pieces import Phrases, Piece, pieces_of
+from hf_icd.runtime.text.clinical.pieces import Lexeme, Phrases, pieces_of
 from hf_icd.runtime.text.clinical.sections import DIAGNOSTIC, Sectioning, Stretch
 from hf_icd.runtime.text.clinical.statuses import ABSENT, FAMILY, HISTORICAL, HYPOTHETICAL, PRESENT, STATUSES, Statuses
 from hf_icd.runtime.text.clinical.stems import WITHOUT, Meaning, Stemmed, Stemming
@@ -54,7 +54,7 @@ class Statement:
 
     number: int
     place: Stretch
-    pieces: list[Piece]
+    pieces: list[Lexeme]
     statuses: list[str]
     words: list[Word]
     default: str
@@ -62,7 +62,7 @@ class Statement:
 
 
 @dataclass
-class Reading:
+class ReadNote:
     text: str
     statements: list[Statement]
     headings: list[tuple[int, int]]
@@ -91,7 +91,7 @@ class Reading:
         return first if last == ABSENT else max(first, last, key=STATUSES.index), statement.place.section
 
 
-def _end(piece: Piece) -> int:
+def _end(piece: Lexeme) -> int:
     return piece.end
 
 
@@ -108,7 +108,7 @@ class Reader:
         """Its caches can't be sent to another process."""
         return type(self), (self.usage,)
 
-    def read(self, text: str) -> Reading:
+    def read(self, text: str) -> ReadNote:
         headings: list[tuple[int, int]] = []
         cut = [(place, pieces_of(text, place.start, place.end)) for place in self._sectioning.stretches(text, headings)]
         vocabulary = {piece.folded for _, pieces in cut for piece in pieces}
@@ -132,9 +132,9 @@ class Reader:
                 statement, self.stemming.stemmed(self._as_meant(text, statement), choose, defined), cues, text
             )
             statements.append(statement)
-        return Reading(text, statements, headings)
+        return ReadNote(text, statements, headings)
 
-    def _as_meant(self, text: str, statement: Statement) -> list[Piece]:
+    def _as_meant(self, text: str, statement: Statement) -> list[Lexeme]:
         """In a sentence of capitals, "AS" and "AN" are ordinary words."""
         pieces, place = statement.pieces, statement.place
         if len(pieces) < _SHOUTED or not text[place.start : place.end].isupper():

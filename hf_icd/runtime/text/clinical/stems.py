@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from hf_icd.runtime.text.clinical.pieces import Phrases, Piece, pieces_of
+from hf_icd.runtime.text.clinical.pieces import Lexeme, Phrases, pieces_of
 from hf_icd.runtime.text.clinical.usage import Usage
 
 WITHOUT = "-"  # Opens the stem of a word that is denied: "without aura" gives "-aura".
@@ -57,7 +57,7 @@ class Stemming:
             self.implied[stem] = (*self.implied.get(stem, ()), *self.of_name(meant))
 
     def stemmed(
-        self, pieces: Sequence[Piece], choose: Choice | None = None, defined: Phrases[Meaning] | None = None
+        self, pieces: Sequence[Lexeme], choose: Choice | None = None, defined: Phrases[Meaning] | None = None
     ) -> list[Stemmed]:
         """Spell out shorthand, and stem.
 
@@ -99,7 +99,7 @@ class Stemming:
         return self._usage.same.get(stem, stem)
 
     def _spelled_out(
-        self, pieces: Sequence[Piece], choose: Choice | None, defined: Phrases[Meaning] | None
+        self, pieces: Sequence[Lexeme], choose: Choice | None, defined: Phrases[Meaning] | None
     ) -> Iterator[Stemmed]:
         words, end = [piece.folded for piece in pieces], 0
         for index, word in enumerate(words):
