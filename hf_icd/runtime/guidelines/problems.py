@@ -103,7 +103,7 @@ class Problem:
         return any(place.section in DIAGNOSTIC or place.opens_problem for place in self.places)
 
     def take_in(self, other: "Problem") -> None:
-        self.places = sorted({*self.places, *other.places}, key=lambda place: (*place.worth, place.end), reverse=True)
+        self.places = sorted(dict.fromkeys(self.places + other.places), key=lambda place: (*place.worth, place.end), reverse=True)
         self.belief = max(self.belief, other.belief)
         self.marks |= other.marks
         if other.given is not None:
