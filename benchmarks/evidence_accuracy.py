@@ -27,6 +27,7 @@ def with_interval(metrics: dict[str, float], name: str) -> str:
 def main(name: str, split: str = "validation") -> None:
     model = load_coder(None if name == "builtin" else name).model
     config, processor = model.config, model.processor
+    config.setting = "mentions"
     systems = tuple(config.code_systems)
     records = list(read_split(split, SYSTEM_TASKS[systems], config.language))
     processor.encode = cache(processor.encode)

@@ -21,6 +21,10 @@ from hf_icd.runtime.text.packs import has_usage, list_rows, usage_of, word_list
 
 RESOURCES = Path(__file__).with_name("resources")
 NETWORKS_FILE = RESOURCES / "claim_networks.json"
+_FOR_DESCRIPTIONS = (
+    *("stop", "assumed", "residual", "left", "right", "both", "and", "or"),
+    *("name_negations", "name_turns", "name_relational"),
+)
 _SHORTEST_DRUG = 5  # Letters, for a name from the official table.
 
 
@@ -41,7 +45,7 @@ def compile_book(terminology: Terminology, language: str | None) -> Book:
     )
     if not has_usage(language):
         english = usage_of("en")  # The descriptions are still English.
-        words = {name: english.words[name] for name in ("stop", "assumed", "name_negations", "name_turns")}
+        words = {name: english.words[name] for name in _FOR_DESCRIPTIONS}
         return replace(
             book, usage=Usage(words=words, signals={"unspecified": english.signals["unspecified"]}).to_dict()
         )

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import hf_icd
+from hf_icd.builtin.guidelines import packed_guidelines
 from hf_icd.runtime.core.interface import NoteScores
 from hf_icd.runtime.guidelines.book import GUIDELINES_FILE, Book, unpack_book
 from hf_icd.runtime.guidelines.stage import Approach, apply_guidelines
@@ -110,3 +111,14 @@ def test_a_checkpoint_without_its_guidelines_or_with_damaged_ones_is_refused(tra
         hf_icd.load_coder(folder)
     with pytest.raises(hf_icd.IcdError, match="upgrade hf_icd"):
         unpack_book(Book(version=99).pack())
+
+
+def test_in_another_language_a_models_sides_and_measures_stand():
+    found = dict.fromkeys(("C50.911", "C50.912", "E66.9", "Z68.41"), (0.9, "Texto"))
+    answer = decided(unpack_book(packed_guidelines("es")), "Texto.", found)
+    assert {label for label, (_, remark) in answer.items() if remark.sequence} == found.keys()
+
+
+def test_a_blend_gives_the_same_scores_every_time(book):
+    text, found = "Diabetic neuropathy. Gout.", {"E11.40": (0.6, "Diabetic neuropathy"), "M10.9": (0.5, "Gout")}
+    assert len({str(decided(book, text, found, share=0.75)) for _ in range(25)}) == 1

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from hf_icd.runtime.core.interface import OUTPATIENT
 from hf_icd.runtime.guidelines.book import Book
 from hf_icd.runtime.guidelines.case import Case
 from hf_icd.runtime.guidelines.features import Features, after_rules
-from hf_icd.runtime.guidelines.gathering import MODEL, Given, gather
+from hf_icd.runtime.guidelines.gathering import Given, gather
+from hf_icd.runtime.guidelines.merging import MODEL
 from hf_icd.runtime.guidelines.network import Inputs, Network
 from hf_icd.runtime.guidelines.patient import describe
 from hf_icd.runtime.guidelines.problems import BELIEVED, Problem
@@ -16,6 +18,7 @@ from hf_icd.runtime.guidelines.rules.order import AFTER_WEIGHING, BEFORE_WEIGHIN
 from hf_icd.runtime.guidelines.sequencing import sequence
 
 BELIEF, SCORE, ORDER = "belief", "score", "order"  # The networks.
+_OUTPATIENT_THRESHOLD = 0.62  # Experts give a visit fewer codes than the training notes do.
 
 
 @dataclass
@@ -63,9 +66,11 @@ def close_case(case: Case, share: float = 1.0) -> Claim:
     for problem, own in zip(problems, _probabilities(case, BELIEF, inputs_of(case, problems)), strict=True):
         problem.belief = _blend(problem, own, problem.given or 0.0, share)
     problems, inputs = apply_rules(case)
+    caution = _OUTPATIENT_THRESHOLD if case.setting == OUTPATIENT else BELIEVED
+    own_scores = (moved(score, caution, BELIEVED) for score in _probabilities(case, SCORE, inputs))
     scores = {
         problem: _blend(problem, own, problem.belief if problem.given is None else problem.given, share)
-        for problem, own in zip(problems, _probabilities(case, SCORE, inputs), strict=True)
+        for problem, own in zip(problems, own_scores, strict=True)
     }
     merits = dict(zip(problems, _network(book, ORDER).logits(inputs).tolist(), strict=True))
     best = {problem.label: problem for problem in sorted(problems, key=scores.__getitem__)}

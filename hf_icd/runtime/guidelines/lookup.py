@@ -242,6 +242,8 @@ def _joins_findings(match: Match, alone: set[int]) -> bool:
     commas = sum(word.joint == COMMA for word in words)
     if any(words[at].joint == COMMA for at in range(match.used[0] + 1, match.used[-1] + 1)):
         return not (is_whole and commas <= 1 and len(words) <= len(match.used) + 1 and not match.term.has_link)
+    if any(words[at].joint == LINK for at in range(items[0][-1] + 1, items[1][0])):
+        return False  # "Respiratory failure with hypoxia and hypercapnia"
     return not (is_whole and match.term.source in (TermSource.CLINICAL, TermSource.TITLE) and len(match.used) > 2)
 
 

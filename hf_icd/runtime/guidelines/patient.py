@@ -64,8 +64,9 @@ def _patient(case: Case) -> Patient:
     ages = [(signal, 1.0) for signal in case.signals("age_years", _AFFIRMED)[:1]]
     ages += [(signal, 1 / 12) for signal in case.signals("age_months", _AFFIRMED)[:1]]
     ages += [(signal, 0) for signal in case.signals("age_days", _AFFIRMED)[:1]]
-    if ages:
-        signal, years = min(ages, key=lambda age: age[0].place.start)
+    if ages:  # An age in days may be that of a wound, or of the patient's baby.
+        is_baby = bool(case.signals("newborn_is_patient"))
+        signal, years = min(ages, key=lambda age: (not (age[1] or is_baby), age[0].place.start))
         patient.age = signal.number * years
     female, male = (3 * len(case.signals(sex)[:1]) + len(case.signals(f"{sex}_pronoun", STATUSES)) for sex in "FM")
     patient.sex = "F" if female > 3 * male else "M" if male > 3 * female else None

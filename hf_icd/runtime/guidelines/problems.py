@@ -103,7 +103,7 @@ class Problem:
         return any(place.section in DIAGNOSTIC or place.opens_problem for place in self.places)
 
     def take_in(self, other: "Problem") -> None:
-        self.places = sorted(dict.fromkeys(self.places + other.places), key=lambda place: (*place.worth, place.end), reverse=True)
+        self.places = sorted(dict.fromkeys(self.places + other.places), key=_as_evidence, reverse=True)
         self.belief = max(self.belief, other.belief)
         self.marks |= other.marks
         if other.given is not None:
@@ -111,3 +111,7 @@ class Problem:
 
     def drop(self, reason: str) -> None:
         self.is_dropped, self.reason = True, reason
+
+
+def _as_evidence(place: Place) -> tuple[float, int, int, bool]:
+    return *place.worth, place.end, place.match is not None

@@ -9,6 +9,7 @@ from hf_icd.runtime.text.clinical.stems import WITHOUT
 
 _MISSING = 0.8  # What a needed word costs if the note lacks it. One that it has earns 1.
 _EXCUSED = 0.15  # What one costs that is assumed, or that another word stands in for.
+_KEPT_COST = 0.7
 _REMEMBERED = 50_000
 _FIRST_ENCOUNTERS = "A0"  # 7th characters: the initial encounter, and a single fetus.
 
@@ -47,7 +48,7 @@ def _specify(tabular: Tabular, label: str, said: frozenset[str]) -> Choice:
         return best
     kept, most = tabular.needed(label), len(said & tabular.needed(best.label) - tabular.needed(label))
     for above in filter(tabular.has, lineage(label)[1:]):
-        other = _descend(tabular, above, said | kept, label)
+        other = _descend(tabular, above, said | kept, kept, label)
         gained = len(said & tabular.needed(other.label) - kept)
         is_as_sure = other.unsaid <= best.unsaid and other.guesses <= best.guesses
         if gained > most and is_as_sure and kept <= tabular.meaning(other.label):
@@ -55,8 +56,8 @@ def _specify(tabular: Tabular, label: str, said: frozenset[str]) -> Choice:
     return best
 
 
-def _descend(tabular: Tabular, label: str, said: Set[str], beside: str = "") -> Choice:
-    """With `beside`, leave out the child that leads to that code."""
+def _descend(tabular: Tabular, label: str, said: Set[str], kept: Set[str] = frozenset(), beside: str = "") -> Choice:
+    """Look for a code `beside` another, if that is given. Its words, `kept`, then earn less than the note's own."""
     branches = tabular.branches(label)
     if not branches:
         return Choice(label)
@@ -66,8 +67,9 @@ def _descend(tabular: Tabular, label: str, said: Set[str], beside: str = "") -> 
         if (branch.is_vague or not branch.needed or not branch.needed.isdisjoint(said)) and (
             fit := _fit(branch, said, tabular)
         ):
-            below = _descend(tabular, branch.label, said)
-            choice = below._replace(gain=fit.gain + below.gain, unsaid=fit.unsaid + below.unsaid)
+            below = _descend(tabular, branch.label, said, kept)
+            gain = fit.gain + below.gain - _KEPT_COST * len(branch.needed & kept)
+            choice = below._replace(gain=gain, unsaid=fit.unsaid + below.unsaid)
             total = round(choice.gain - _MISSING * choice.guesses, 3)
             ranked.append(((total, _is_first(branch), -len(branch.needed), tabular.frequency(branch.label)), choice))
     if ranked:
@@ -76,7 +78,7 @@ def _descend(tabular: Tabular, label: str, said: Set[str], beside: str = "") -> 
     usual = rest or max(
         branches, key=lambda own: (_is_first(own), len(own.needed & said), tabular.frequency(own.label))
     )
-    below = _descend(tabular, usual.label, said)
+    below = _descend(tabular, usual.label, said, kept)
     is_guess = bool(beside) or not (rest or len(branches) == 1 or _is_first(usual))
     return below._replace(guesses=below.guesses + is_guess)
 

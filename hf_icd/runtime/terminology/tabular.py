@@ -66,12 +66,8 @@ class Tabular:
         return self.frequencies.get(label, 0)
 
     def meaning(self, label: str) -> frozenset[str]:
-        """Give all the stems that hold for a code: its own, those that they imply, and its headings'.
-
-        A heading such as "Abdominal and pelvic pain" lists what only some of its codes say, and so adds nothing.
-        """
-        headings = (code for code in lineage(label)[1:] if self.has(code) and not self._choices(code))
-        stems = self.stems(label).union(*map(self.stems, headings))
+        """Give all the stems that hold for a code: its own, its headings', and those that they imply."""
+        stems = self.stems(label).union(*map(self._common, lineage(label)[1:]))
         return stems.union(*(self._stemming.implied.get(stem, ()) for stem in stems))
 
     def says_code_first(self, label: str, other: str) -> bool:
@@ -79,6 +75,10 @@ class Tabular:
 
     def says_code_also(self, label: str, other: str) -> bool:
         return any(any_names(self.catalog.code_also.get(holder, ()), other) for holder in lineage(label))
+
+    def _common(self, heading: str) -> frozenset[str]:
+        """Give a heading's stems, but not those that only some of its codes say: "abdominal and pelvic"."""
+        return self.stems(heading).difference(*self._choices(heading))
 
     def _has(self, label: str) -> bool:
         return self.catalog.billable(label, ICD10CM) is not None
@@ -106,7 +106,7 @@ class Tabular:
         if not children:
             return ()
         holders = Counter(stem for child in children for stem in self.stems(child))
-        above = frozenset().union(*(self.stems(code) for code in lineage(label)))
+        above = frozenset().union(*map(self._common, lineage(label)))
         shared = {stem for stem, count in holders.items() if count > len(children) * (0.5 if stem in above else 0.99)}
         counts = {child: len(self._vague.findall(self.describe(child))) for child in children}
         branches = []

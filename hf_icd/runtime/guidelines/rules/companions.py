@@ -1,8 +1,8 @@
 """Codes that the tabular list asks for beside another: "code first", "use additional code" (I.A.13, I.B.7)."""
 
 from hf_icd.runtime.guidelines.case import Case
-from hf_icd.runtime.guidelines.gathering import place_of
 from hf_icd.runtime.guidelines.lookup import Match
+from hf_icd.runtime.guidelines.places import place_of
 from hf_icd.runtime.guidelines.problems import Place, Problem
 from hf_icd.runtime.terminology.references import lineage, within
 from hf_icd.runtime.terminology.tabular import Tabular
@@ -77,9 +77,9 @@ def _is_mutual(tabular: Tabular, one: Problem, other: Problem) -> bool:
 
 
 def _settle_organisms(case: Case) -> None:
-    infections = case.believed(case.book.tables.get("infections", ""))
+    infections = case.believed(case.book.tables["infections"])
     reason = "The organism of an infection at a known site has a code of its own (guideline I.C.1.b)."
-    for codes, organism in case.book.tables.get("organisms", {}).items() if infections else ():
+    for codes, organism in case.book.tables["organisms"].items() if infections else ():
         for problem in case.within(codes):
             if not problem.is_dropped:
                 case.replace(problem, organism, "organism", reason)

@@ -21,7 +21,7 @@ def apply_excludes1(case: Case) -> None:
 def _standing(case: Case, problem: Problem, is_named: bool) -> tuple[bool, ...]:
     """A diagnosis wins over a symptom or a status. Otherwise the note sends the coder to the code that it names."""
     is_lesser = is_symptom(case, problem.label) or within(problem.label, "Z77-Z99")
-    is_yielding = within(problem.label, case.book.tables.get("yielding", ""))
+    is_yielding = within(problem.label, case.book.tables["yielding"])
     return not is_lesser, not is_yielding, not case.tabular.is_vague(problem.label), is_named
 
 
@@ -29,7 +29,7 @@ def _are_unrelated(case: Case, one: Problem, other: Problem) -> bool:
     """The guideline excepts conditions that have nothing to do with each other, as those of different sides."""
     left, right = case.book.stems("left"), case.book.stems("right")
     sides = {case.tabular.stems(own.label) & (left | right) for own in (one, other)}
-    pairs = case.book.tables.get("compatible", ())
+    pairs = case.book.tables["compatible"]
     is_listed = any(
         within(a.label, x) and within(b.label, y) for x, y in pairs for a, b in ((one, other), (other, one))
     )

@@ -2,6 +2,7 @@
 
 from hf_icd.runtime.guidelines.case import Case
 from hf_icd.runtime.guidelines.rules.links import is_unrelated
+from hf_icd.runtime.terminology.references import within
 
 _FAILURE, _HEART, _KIDNEY, _LATE_KIDNEY = "I50", "I51.4 I51.5 I51.7 I51.89 I51.9", "N18", "N18.5 N18.6"
 _REASONS = {
@@ -40,5 +41,6 @@ def combine_hypertension(case: Case) -> None:
         if combined := case.replace(pressure, label, "hypertension", reason, parts):
             for part in (*failure, *kidney):
                 part.after.append(combined)
-    for part in case.believed("I51.7 I51.9"):
-        part.drop(reason)
+    for part in heart:
+        if within(part.label, "I51.7 I51.9"):
+            part.drop(reason)

@@ -52,5 +52,9 @@ def _settle_encounter(case: Case) -> None:
         reason = "An injury that is healing after its treatment is at a subsequent encounter (guideline I.C.19.a)."
         for problem in case.within(f"{_INJURIES} {_CAUSES} M80 M84"):
             is_initial = len(problem.label) == FULL_LENGTH and problem.label[-1] == "A" and not problem.is_dropped
-            if is_initial and (label := case.final(problem.label[:-1], healing)):
+            if (
+                is_initial
+                and not any(case.says("fresh", place) for place in problem.places[:3])
+                and (label := case.final(problem.label[:-1], healing))
+            ):
                 case.replace(problem, label, "encounter", reason)

@@ -51,7 +51,7 @@ def _settle_partner(case: Case, combined: Problem, partner: Problem, stems: froz
         partner.label, combined.label
     ):
         partner.after.append(combined)
-    elif not within(combined.label, case.book.tables.get("keep_partner", "")):
+    elif not within(combined.label, case.book.tables["keep_partner"]):
         covered = stems | tabular.stems(combined.label) | case.book.stems("modifiers")
         if tabular.needed(partner.label) <= covered or (tabular.is_vague(partner.label) and partner.named <= covered):
             partner.drop(_REASON)
@@ -75,7 +75,7 @@ def _links(case: Case, head: Problem) -> Iterator[tuple[frozenset[str], str]]:
     starts = {place.match.label for place in head.places if place.match and place.match.label[:3] == head.label[:3]}
     for start in [_PLAIN_DIABETES] if is_diabetes else sorted({*starts, *lineage(head.label)}):
         for stems, label in case.book.links.get(start, ()):
-            if not within(label, case.book.tables.get("unpresumed", "")):
+            if not within(label, case.book.tables["unpresumed"]):
                 own = head.label[:3] + label[3:] if is_diabetes and within(label, _DIABETES) else label
                 yield frozenset(stems.split()), own
 
@@ -87,7 +87,7 @@ def _words(case: Case, problem: Problem) -> frozenset[str]:
 
 def _may_link(case: Case, head: Problem, partner: Problem, stems: frozenset[str]) -> bool:
     """The partner must be the very thing that the link names: an obstruction, and not just any code with that word."""
-    if partner.label[:3] == head.label[:3] or within(partner.label, case.book.tables.get("own_cause", "")):
+    if partner.label[:3] == head.label[:3] or within(partner.label, case.book.tables["own_cause"]):
         return False
     if within(partner.label, _COMBINED):
         return False  # It is a combination already.

@@ -8,7 +8,7 @@ _LOW_WEIGHTS = (  # Under so many grams.
     *((500, "P07.01"), (750, "P07.02"), (1000, "P07.03"), (1250, "P07.14")),
     *((1500, "P07.15"), (1750, "P07.16"), (2000, "P07.17"), (2500, "P07.18")),
 )
-_TERM, _EXTREME = 37, 28  # Weeks.
+_TERM, _EXTREME, _LEAST = 37, 28, 22  # Weeks.
 
 
 def apply_newborn(case: Case) -> None:
@@ -33,7 +33,9 @@ def apply_newborn(case: Case) -> None:
             case.derive(label, [stated], "measure", reason, [grams[0].place])
             if stated.label in ("P07.00", "P07.10"):
                 stated.drop(reason)
-    weeks = case.patient.weeks
-    for preterm in case.believed("P07.2 P07.3") if weeks and _EXTREME <= weeks < _TERM else ():
+    if (weeks := case.patient.weeks) and weeks < _TERM:
+        label = f"P07.3{weeks - _EXTREME + 1}" if weeks >= _EXTREME else f"P07.2{max(weeks - _LEAST, 0) + 1}"
         reason = "Prematurity is coded by the weeks of gestation (guideline I.C.16.d)."
-        case.replace(preterm, f"P07.3{(weeks or 0) - _EXTREME + 1}", "weeks", reason)
+        for preterm in case.believed("P07.2 P07.3"):
+            if by_weeks := case.replace(preterm, label, "weeks", reason):
+                by_weeks.after += case.believed("P07.0 P07.1")

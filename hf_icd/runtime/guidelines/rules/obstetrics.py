@@ -28,7 +28,7 @@ def apply_obstetrics(case: Case) -> None:
     for plain in case.believed("Z33.1 Z34 Z32.01") if case.believed("O") else ():
         plain.drop(_PRECEDENCE)
     for stated in case.within("Z3A"):
-        if stated.origin != "title":
+        if stated.origin != "title" and (patient.weeks or stated.given is None):
             stated.drop("The weeks of gestation are coded from their number (guideline I.C.21.c.11).")
     if patient.weeks and not case.believed(_ENDED):
         weeks = patient.weeks
@@ -41,7 +41,7 @@ def apply_obstetrics(case: Case) -> None:
 
 
 def _give_precedence(case: Case, problem: Problem) -> None:
-    for reference, code, keeps in case.book.tables.get("in_pregnancy", ()):
+    for reference, code, keeps in case.book.tables["in_pregnancy"]:
         if names(reference, problem.label):
             if case.believed([code[:5]]) and not keeps:
                 problem.drop(_PRECEDENCE)
@@ -66,11 +66,15 @@ def _complete_delivery(case: Case, anchor: Problem) -> None:
     complications = [problem for problem in case.believed("O") if problem.label not in ("O80", "O82")]
     for plain in case.believed("O80 O82") if complications else ():
         plain.drop("O80 and O82 are for a delivery with no other code of chapter 15 (guideline I.C.15.n.1).")
-    if not complications and not case.believed("O80 O82"):
+    is_twins = bool(case.believed("O30.0") or case.signals("twins"))
+    is_stillborn = bool(case.believed("O36.4") or case.signals("stillborn"))
+    if not (complications or is_twins or is_stillborn or case.believed("O80 O82")):
         label = "O82" if case.signals("cesarean") else "O80"
         case.derive(label, [anchor], "obstetric", "A delivery without complication (guideline I.C.15.n.1).", [place])
+    for plain in case.believed("O80 Z37.0") if is_twins or is_stillborn else ():
+        plain.drop("This is only for a single live birth (guideline I.C.15.n.3).")
     if not case.believed("Z37"):
-        label = "Z37.2" if case.believed("O30.0") else "Z37.1" if case.believed("O36.4") else "Z37.0"
+        label = ("Z37.3" if is_stillborn else "Z37.2") if is_twins else "Z37.1" if is_stillborn else "Z37.0"
         case.derive(label, [anchor], "outcome", "Every delivery has a code of outcome (guideline I.C.15.b.5).", [place])
     for birth in case.believed("Z38 P"):
         birth.drop("A newborn's codes never go on the mother's record (guideline I.C.16.a.1).")

@@ -12,7 +12,7 @@ _CAUSES = "A-N Q S T"
 
 
 def is_symptom(case: Case, label: str) -> bool:
-    return within(label, case.book.tables.get("symptoms", "")) and not within(label, case.book.tables["not_symptoms"])
+    return within(label, case.book.tables["symptoms"]) and not within(label, case.book.tables["not_symptoms"])
 
 
 def drop_integral(case: Case) -> None:
@@ -21,7 +21,7 @@ def drop_integral(case: Case) -> None:
     for diagnosis in sorted(diagnoses, key=lambda problem: problem.label):
         for place in diagnosis.places:
             by_sentence[place.statement].append((diagnosis, place))
-    for symptoms, causes in case.book.tables.get("integral", {}).items():
+    for symptoms, causes in case.book.tables["integral"].items():
         if not (found := [symptom for symptom in case.within(symptoms) if not symptom.is_dropped]):
             continue
         explaining = [cause for cause in case.believed(causes) if cause in diagnoses]
@@ -53,7 +53,7 @@ def _stated_cause(
 
 def _is_same_place(case: Case, symptom: Problem, cause: Problem) -> bool:
     """Pain in one joint or limb is not explained by a disease of another, or of the other side."""
-    if not within(symptom.label, case.book.tables.get("local_symptoms", "")):
+    if not within(symptom.label, case.book.tables["local_symptoms"]):
         return True
     own, theirs = (problem.said | case.tabular.needed(problem.label) for problem in (symptom, cause))
     sides, regions = case.book.stems("left") | case.book.stems("right"), _regions(case, own)

@@ -47,10 +47,10 @@ def drop_vague(case: Case) -> None:
     for vague in case.believed("A-T"):
         if case.tabular.is_vague(vague.label) and vague.origin != "title":
             stem = vague.label[:3] if vague.label[4:5] == "9" else vague.label[: min(len(vague.label), 7) - 1]
-            family = case.book.tables.get("families", {}).get(vague.label[:5], stem if len(stem) > 2 else "")
+            family = case.book.tables["families"].get(vague.label[:5], stem if len(stem) > 2 else "")
             others = [other for other in case.believed(family.rstrip(".")) if other is not vague]
             others = [other for other in others if _says_more(case, other, vague)]
-            if others and not within(vague.label, case.book.tables.get("mixed_categories", "")):
+            if others and (family != stem or not within(vague.label, case.book.tables["mixed_categories"])):
                 others[0].belief = max(others[0].belief, vague.belief)
                 vague.drop(_REASON.format(others[0].label))
 

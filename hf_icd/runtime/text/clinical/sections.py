@@ -24,7 +24,7 @@ _LABEL = "label"  # A heading that starts no section: "Counseling:".
 _PROSE = 200  # Characters.
 _LINE = re.compile(r"[^\r\n]+")
 _END = re.compile(
-    r"(?<!\b[A-Za-z])[.!]+(?=[\s,]|$)|(?<=\b[A-Za-z])\.(?=[\s,]+[^\sa-z,])"  # Not in "E. coli".
+    r"(?<![.!]{2})(?<!\b[A-Za-z])[.!]++(?=[\s,]|$)|(?<=\b[A-Za-z])\.(?=[\s,]+[^\sa-z,])"  # Not in "E. coli".
     r"|(?<=[a-z]{2})\.(?=[A-Z][A-Za-z])|[•●▪]"
 )
 _MARKER = re.compile(
@@ -61,6 +61,8 @@ class Sectioning:
         self._abbreviations, self._graded = usage.listed("dotted"), usage.listed("graded")
         titles = "|".join(re.escape(title).replace(r"\ ", " {1,3}") for title in sorted(self._kinds, key=len)[::-1])
         title = rf"(?<![\w/'’-])(?P<title>{titles or '(?!)'})(?![\w/'’])(?:\(s\))?"
+        endings = "|".join(sorted(usage.listed("title_endings"))).upper() or "(?!)"
+        self._title = re.compile(rf" {{0,8}}(?:[A-Z/&-]{{1,20}} ){{1,4}}(?:{endings}):? {{0,8}}")
         self._heading = re.compile(
             rf"{title}(?: ?\([^()]{{1,40}}\))?[* ]{{0,4}}(?P<colon>:|[-–—](?= ))?", re.IGNORECASE
         )
@@ -96,6 +98,10 @@ class Sectioning:
 
     def _headings(self, text: str, start: int, end: int) -> Iterator[tuple[int, int, str]]:
         """A heading fills its line, or starts a sentence and has a colon, or is in capitals among lower case."""
+        if end < len(text) and self._title.fullmatch(text, start, end):  # "PAIN ASSESSMENT", "DIABETES CLINIC"
+            own = " ".join(text[start:end].strip(" :").lower().split())
+            yield start, end, self._kinds.get(own, _LABEL)
+            return
         for found in self._heading.finditer(text, start, end):
             title = found["title"]
             before = text[max(found.start() - 8, start) : found.start()]

@@ -71,7 +71,7 @@ class Statuses:
                 cue_words.update(range(index, end) if "inert" not in kinds else ())
                 self._apply(kinds, words, (floor, index, end), statuses, active)
                 floor = end if "turn" in kinds or "cause" in kinds else floor
-            elif _is_year(word) and index and self._content(words[max(index - 4, floor) : index]):
+            elif index and _is_year(word, words[index - 1]) and self._content(words[max(index - 4, floor) : index]):
                 self._reach_back(HISTORICAL, words, floor, index, statuses)
             index = end
         self._mark_orders(words, statuses)
@@ -145,7 +145,7 @@ class Statuses:
         """Cover the item before a cue, and the short ones before it if it is the last of a list."""
         end = cue - (words[cue - 1] in (":", "-", "(") or (words[cue - 1] == "," and status != ABSENT))
         start = self._item_start(words, floor, end)
-        is_list = status == ABSENT and bool((self._and | self._or).intersection(words[start:cue]))
+        is_list = status in (ABSENT, HYPOTHETICAL) and bool((self._and | self._or).intersection(words[start:cue]))
         while is_list and start > floor + 1 and words[start - 1] == ",":
             earlier = self._item_start(words, floor, start - 1)
             if len(self._content(words[earlier : start - 1])) > 3:
@@ -175,5 +175,6 @@ class Statuses:
         return next((index + 1 for index in range(end - 1, floor - 1, -1) if words[index] in _BREAKS), floor)
 
 
-def _is_year(word: str) -> bool:
-    return len(word) == 4 and "1940" <= word <= "2024" and word.isdigit() and word != "2000"
+def _is_year(word: str, before: str) -> bool:
+    """A year by itself dates something in the past. A full date may be today's, and 2000 is mostly a dose."""
+    return len(word) == 4 and "1940" <= word < "2040" and word.isdigit() and word != "2000" and before.isalpha()
