@@ -17,7 +17,7 @@ from hf_icd.training.claim_networks import ClaimNote, fit_networks
 from hf_icd.training.generated_notes import NoteGenerator
 
 YEAR = 2026  # Of the notes' codes.
-_STATEMENTS, _VISITS = 1500, 250
+_STATEMENTS, _VISITS, _ADMISSIONS = 1500, 250, 150
 
 
 def main() -> None:
@@ -31,7 +31,7 @@ def main() -> None:
     torch.set_num_threads(1)  # Sums are then taken in one order.
     book = compile_book(shipped_terminology(), "en")
     generator = NoteGenerator(book, shipped_terminology(), YEAR)
-    notes += [*generator.statements(_STATEMENTS), *generator.visits(_VISITS)]
+    notes += [*generator.statements(_STATEMENTS), *generator.visits(_VISITS), *generator.admissions(_ADMISSIONS)]
     networks = fit_networks(book, notes, YEAR).networks
     NETWORKS_FILE.write_text(json.dumps(networks, separators=(",", ":")) + "\n", encoding="utf-8")
 

@@ -24,6 +24,12 @@ _STATEMENTS = (
     *("HISTORY OF PRESENT ILLNESS\nHe has {a}.", "Admitted with {a}.", "{a}, improving.", "Discharge diagnosis: {a}."),
     *("{a}. Continue {drug}.", "{a}, on {drug}.", "History of {a}.", "Presents with {a} and {b}."),
 )
+_ADMISSIONS = (
+    "A patient with {chronic}, {chronic} and {chronic} was admitted with {problem}.",
+    "Known {chronic} and {chronic}. Hospitalized for {problem}.",
+    "Admitted for {problem}. Also has {chronic}.",
+    "An adult with a history of {chronic} presents with {problem}.",
+)
 # The parts of an office note. Only its listed problems are coded.
 _STORY = (
     "The patient has a history of {chronic} and {chronic}.",
@@ -75,6 +81,15 @@ class NoteGenerator:
             )
             setting = chance.choice((INPATIENT, OUTPATIENT))
             yield ClaimNote(text, setting, self._codes(text, setting), _STATEMENT_WEIGHT)
+
+    def admissions(self, count: int) -> Iterator[ClaimNote]:
+        """The reason for a stay comes first, wherever the sentence has it."""
+        for _ in range(count):
+            reason, frame = self["problem"], self._chance.choice(_ADMISSIONS)
+            text = frame.replace("{problem}", reason).format_map(self)
+            first = {code[:3] for code in self._codes(_sentence(reason), INPATIENT)}
+            codes = sorted(self._codes(text, INPATIENT), key=lambda code: code[:3] not in first)
+            yield ClaimNote(text, INPATIENT, codes, _STATEMENT_WEIGHT)
 
     def visits(self, count: int) -> Iterator[ClaimNote]:
         chance = self._chance

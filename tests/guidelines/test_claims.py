@@ -66,6 +66,7 @@ def test_what_a_rule_left_out_keeps_a_low_score_and_its_reason(coder):
         ("Dementia due to Alzheimer's disease.", ["G30.9", "F02.80"]),
         ("UTI with sepsis.", ["A41.9", "N39.0"]),
         ("Pneumonia due to COVID-19.", ["U07.1", "J12.82"]),
+        ("A woman with gout was admitted with atrial fibrillation.", ["I48.91", "M10.9"]),
         ("On Eliquis for atrial fibrillation.", ["I48.91", "Z79.01"]),
         ("Lisinopril-induced angioedema.", ["T78.3XXA", "T46.4X5A"]),
         ("Fell from a ladder. Scalp laceration.", ["S01.01XA", "W11.XXXA"]),

@@ -38,7 +38,7 @@ def test_the_shipped_networks_still_suit_the_rules(coder):
 
 def test_fitting_follows_the_notes_and_is_repeatable(book):
     generator = NoteGenerator(book, shipped_terminology(), 2026)
-    notes = [*generator.statements(30), *generator.visits(8)]
+    notes = [*generator.statements(30), *generator.visits(8), *generator.admissions(5)]
     notes += [ClaimNote("Asthma. Gout.", "outpatient", ["J45.909"])] * 12
     fitted = fit_networks(book, notes, 2026)
     assert fitted.networks == fit_networks(book, notes, 2026).networks != book.networks

@@ -15,6 +15,7 @@ from hf_icd.runtime.text.clinical.sections import DIAGNOSTIC
 from hf_icd.runtime.text.clinical.statuses import HISTORICAL, PRESENT
 
 _PLACES = 12  # The best so many speak for a problem.
+_REASON_REACH = 70  # Characters, back to "admitted with".
 _KINDS = {"status": "Z77-Z99", "encounter": "Z00-Z76", "cause": "V-Y", "injury": "S T", "long_term": "Z79"}
 _KINDS |= {"finding": "R70-R97", "obstetric": "O", "newborn": "P", "neoplasm": "C D0-D4", "family": "Z80-Z84"}
 _WORDINGS = ("diagnosing", "managing", "resolving", "presenting", "imaging", "examining", "brief_use", "operating")
@@ -52,6 +53,8 @@ class Features:
         numbers |= {f"mark_{mark}": 1 for mark in problem.marks}
         numbers |= {f"best_{name}": case.says(name, best) for name in _WORDINGS}
         numbers |= {f"any_{name}": any(case.says(name, own) for own in problem.places[:4]) for name in _WORDINGS[:3]}
+        before = (Place(own.statement, own.start, own.start, own.status) for own in problem.places[:_PLACES])
+        numbers["is_reason"] = any(case.says("reason_for_care", place, _REASON_REACH, 0) for place in before)
         pieces = best.statement.pieces
         first, last = (bisect_left(pieces, edge, key=lambda piece: piece.start) for edge in (best.start, best.end))
         keys = [f"c:{label[:3]}", f"l:{label[:6]}", f"s:{label[:3]}:{'listed' if _is_listed(best) else 'text'}"]
