@@ -18,15 +18,20 @@ from hf_icd.app.review_routes import review_routes
 from hf_icd.app.store import Store
 from hf_icd.app.worker import Worker
 from hf_icd.runtime.core.errors import IcdError
-from hf_icd.runtime.stages import approach_of
 from hf_icd.runtime.terminology.catalog import Catalog
-from hf_icd.runtime.terminology.systems import ICD10CM
 
 # FastAPI reports requests to OpenTelemetry wherever the process has it set up, and these requests hold notes.
 _NO_TELEMETRY: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
 
 
-def create_app(coder: Any, model: ModelInfo, store: Store, token: str | None = None, any_host: bool = False) -> FastAPI:
+def create_app(
+    coder: Any,
+    model: ModelInfo,
+    store: Store,
+    token: str | None = None,
+    any_host: bool = False,
+    catalog: Catalog | None = None,
+) -> FastAPI:
     """Build the server over a pipeline. With neither `token` nor `any_host` it answers only to loopback names."""
     app = FastAPI(
         title="hf_icd",
@@ -37,17 +42,9 @@ def create_app(coder: Any, model: ModelInfo, store: Store, token: str | None = N
         telemetry=_NO_TELEMETRY,
         exception_handlers=dict.fromkeys((HTTPException, IcdError, RequestValidationError, ValidationError), refuse),
     )
-    worker, codebook = Worker(), Codebook.of(coder.model, _edition_catalog(coder))
+    worker, codebook = Worker(), Codebook.of(coder.model, catalog)
     app.include_router(api_routes(coder, worker, codebook))
     app.include_router(review_routes(coder, model, worker, codebook, store), include_in_schema=False)
     add_page(app, telemetry=_NO_TELEMETRY)
     app.add_middleware(Gate, token=token, any_host=any_host)
     return app
-
-
-def _edition_catalog(coder: Any) -> Catalog | None:
-    """Reviewers search the edition that the notes are coded in. One that the model lacks is refused here."""
-    approach = approach_of(coder.model, **coder._preprocess_params)
-    if approach.book is None or approach.year is None or list(coder.model.config.code_systems) != [ICD10CM]:
-        return None
-    return approach.book.tabular(approach.year).catalog if coder.model.config.language == "en" else None

@@ -9,7 +9,9 @@ from ipaddress import ip_address
 from typing import TYPE_CHECKING, Any
 
 from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.runtime.terminology.editions import EditionLike, check_coding
+from hf_icd.runtime.terminology.systems import ICD10CM
 
 if TYPE_CHECKING:
     from hf_icd.runtime.core.loading import ModelLike
@@ -62,7 +64,14 @@ def serve(
             from hf_icd.builtin.coder import load_coder
 
             coder = load_coder(model, catalog=catalog, setting=setting, edition=edition)
-            app = create_app(coder, describe_model(coder.model, model), store, token=token, any_host=no_token)
+            app = create_app(
+                coder,
+                describe_model(coder.model, model),
+                store,
+                token,
+                no_token,
+                _searched(coder.model, setting, edition),
+            )
             # The access log would show what reviewers search for, and the names of their files.
             config = uvicorn.Config(app, access_log=False, log_level="warning", ws="none", timeout_graceful_shutdown=5)
             address = f"[{host}]" if ":" in host else host
@@ -71,6 +80,15 @@ def serve(
                 logger.info("Reviews are lost when the server stops: download them, or use --reviews FOLDER.")
             with suppress(KeyboardInterrupt):
                 uvicorn.Server(config).run([listener])
+
+
+def _searched(model: Any, setting: str | None, edition: EditionLike | None) -> Catalog | None:
+    """Reviewers search the edition that the notes are coded in. One that the model lacks is refused here."""
+    from hf_icd.runtime.stages import approach_of
+
+    approach = approach_of(model, setting, edition)
+    is_same_book = list(model.config.code_systems) == [ICD10CM] and model.config.language == "en"
+    return approach.book.tabular(approach.year).catalog if approach.book and approach.year and is_same_book else None
 
 
 def _choose_token(token: str | None, no_token: bool) -> str | None:
