@@ -1,6 +1,7 @@
-"""Compile the tables that the package ships, from the official files of ICD-10-CM.
+"""Compile the tables that the package ships, from the official files of ICD-10-CM and ICD-10-PCS.
 
     python dataset_scripts/build_terminology.py FOLDER/icd10cm_2026_tables.zip FOLDER/icd10cm_codes_addenda_2027.txt \\
+        FOLDER/icd10pcs_2025_xml.zip FOLDER/icd10pcs_2026_order.zip --first-pcs-year 2026 \\
         --flat-index FOLDER/icd10cm_2025_index.zip --old-index icd10cm_2017_xml.zip \\
         --frequencies FOLDER/frequency_california_2023.tsv --edits FOLDER/age_sex_edits.tsv \\
         --names FOLDER/mondo_names.tsv
@@ -19,7 +20,8 @@ from pathlib import Path
 from hf_icd.data.catalogs.code_lists import files_in
 from hf_icd.data.catalogs.index_entries import INDEX, Entry, label_of, read_entries, with_paths
 from hf_icd.data.catalogs.official_xml import parse_xml
-from hf_icd.data.catalogs.shipped import TABLES_FILE, builtin_catalog_file, installed_tabular
+from hf_icd.data.catalogs.pcs_files import Procedures
+from hf_icd.data.catalogs.shipped import PROCEDURES_FILE, TABLES_FILE, builtin_catalog_file, installed_tabular
 from hf_icd.data.catalogs.terminology import Terminology, with_official_files, year_of
 from hf_icd.runtime.terminology.systems import ICD10CM, SYSTEMS
 
@@ -66,12 +68,16 @@ def main() -> None:
     for name in ("--flat-index", "--old-index", "--frequencies", "--edits", "--names"):
         parser.add_argument(name, type=Path)
     parser.add_argument("--output", type=Path, default=TABLES_FILE)
+    parser.add_argument("--pcs-output", type=Path, default=PROCEDURES_FILE)
+    parser.add_argument("--first-pcs-year", type=int, default=0, help="earlier tables only serve to make later ones")
     arguments = parser.parse_args()
 
     tabular = installed_tabular()
     tables = Terminology(tabular, {year_of(builtin_catalog_file().name, tabular.edition or ""): {}})
     if TABLES_FILE.exists():
         tables = Terminology.unpack(TABLES_FILE.read_bytes(), tabular)
+    if PROCEDURES_FILE.exists():
+        tables.procedures = Procedures.unpack(PROCEDURES_FILE.read_bytes())
     if arguments.flat_index:
         tables.lists[INDEX] = mended_index(arguments.flat_index, arguments.old_index)
     if arguments.frequencies:
@@ -87,6 +93,10 @@ def main() -> None:
             tables.names.setdefault(row["code"], []).append(row["term"])
     tables = with_official_files(tables, arguments.official)
     arguments.output.write_bytes(tables.pack())
+    procedures = tables.procedures
+    procedures.tables = {year: own for year, own in procedures.tables.items() if year >= arguments.first_pcs_year}
+    arguments.pcs_output.write_bytes(procedures.pack())
+    print(procedures.catalog())
     for year in sorted(tables.changes):
         catalog = tables.catalog(year)
         print(year, sum(bool(catalog.billable(label, ICD10CM)) for label in catalog.descriptions[ICD10CM]), "codes")

@@ -4,23 +4,25 @@ import json
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from hf_icd.builtin.index_terms import TermBuilder
+from hf_icd.builtin.procedure_terms import compile_manual
 from hf_icd.data.catalogs.index_entries import DRUGS, with_paths
 from hf_icd.data.catalogs.tabular_notes import references
 from hf_icd.data.catalogs.terminology import Terminology
 from hf_icd.runtime.guidelines.book import Book, title_key
+from hf_icd.runtime.guidelines.procedures.coding import PROCEDURES
 from hf_icd.runtime.terminology.references import lineage
-from hf_icd.runtime.terminology.systems import ICD10CM
+from hf_icd.runtime.terminology.systems import ICD10CM, SYSTEMS
+from hf_icd.runtime.text.clinical.stems import Stemming
 from hf_icd.runtime.text.clinical.usage import Usage
-from hf_icd.runtime.text.packs import has_usage, list_rows, usage_of, word_list
+from hf_icd.runtime.text.packs import has_usage, list_rows, names_in, usage_of
 
 RESOURCES = Path(__file__).with_name("resources")
-NETWORKS_FILE = RESOURCES / "claim_networks.json"
 _FOR_DESCRIPTIONS = (
     *("stop", "assumed", "residual", "left", "right", "both", "and", "or"),
     *("name_negations", "name_turns", "name_relational"),
@@ -29,7 +31,7 @@ _SHORTEST_DRUG = 5  # Letters, for a name from the official table.
 
 
 def compile_book(terminology: Terminology, language: str | None) -> Book:
-    """Without a clinical pack for the language there is nothing to look up, and the book holds the rules alone."""
+    """Give the English book. For a language with no clinical pack nothing is looked up: it holds the rules alone."""
     tabular, usage = terminology.tabular, usage_of(language)
     book = Book(
         descriptions=tabular.descriptions[ICD10CM],
@@ -41,7 +43,7 @@ def compile_book(terminology: Terminology, language: str | None) -> Book:
         sexes=_inherited(terminology.sexes, tabular.descriptions[ICD10CM]),
         frequencies=terminology.reports,
         tables=_tables(terminology),
-        networks=json.loads(NETWORKS_FILE.read_text(encoding="utf-8")),
+        networks=networks_of("en"),
     )
     if not has_usage(language):
         english = usage_of("en")  # The descriptions are still English.
@@ -51,20 +53,35 @@ def compile_book(terminology: Terminology, language: str | None) -> Book:
         )
     builder = TermBuilder(terminology, usage)
     book.usage = usage.to_dict()
-    book.terms = dict(builder.index(_names(language), book.frequencies).packed)
+    book.terms = dict(builder.index(names_in(language, "clinical_names"), book.frequencies).packed)
     book.optional = {label: " ".join(sorted(stems)) for label, stems in sorted(builder.optional.items()) if stems}
     book.sites = " ".join(sorted(builder.sites))
     book.links = dict(builder.links)
     book.titles = _titles(builder.descriptions, book.frequencies)
-    book.drugs = dict(_drugs(terminology, language))
+    book.drugs = dict(_official_drugs(terminology)) | dict(drugs_of(language))
+    book.procedures = manual_of(terminology, builder.stemming)
     return book
 
 
-def _names(language: str | None) -> dict[str, list[str]]:
-    names: dict[str, list[str]] = defaultdict(list)
-    for label, listed in word_list(language, "clinical_names").items():
-        names[label] += listed.split("; ")
-    return names
+def networks_file(name: str) -> Path:
+    return RESOURCES / f"networks_{name}.json"
+
+
+def networks_of(language: str) -> dict[str, Any]:
+    return json.loads(networks_file(language).read_bytes()) | json.loads(networks_file(PROCEDURES).read_bytes())
+
+
+def manual_of(
+    terminology: Terminology, stemming: Stemming, language: str | None = None, gloss: Callable[[str], str] = str
+) -> dict[str, Any]:
+    """Compile the procedures from the English lists, and from the glosses of another language's."""
+    lists = []
+    for name in ("procedure_names", "operations", "procedure_values"):
+        names = names_in("en", name)
+        for key, own in names_in(language, name).items():
+            names[key] = [*names.get(key, ()), *map(gloss, own)]
+        lists.append(names)
+    return compile_manual(terminology.procedures, stemming, *lists)
 
 
 def _inherited(edits: Mapping[str, Any], labels: Mapping[str, str]) -> dict[str, Any]:
@@ -90,7 +107,7 @@ def _tables(terminology: Terminology) -> dict[str, Any]:
         for reference in references(name.partition("except")[0])
     )
     for _, _, label, reference in classified:
-        if label.startswith(("Z80", "Z81", "Z82", "Z83", "Z84")):
+        if SYSTEMS[ICD10CM].is_family_history(label):
             tables["family_history"].append([reference, label])
         elif label.startswith(("Z85", "Z86.0")):
             tables["personal_history"].append([reference, label])
@@ -104,11 +121,13 @@ def _titles(descriptions: Mapping[str, str], frequencies: Mapping[str, int]) -> 
     return {title_key(descriptions[label]): label for label in ordered}
 
 
-def _drugs(terminology: Terminology, language: str | None) -> Iterator[tuple[str, list[str]]]:
-    """Give the official table's drugs, then the pack's, which win."""
+def _official_drugs(terminology: Terminology) -> Iterator[tuple[str, list[str]]]:
     for path in with_paths(terminology.lists.get(DRUGS, ())):
         name, label = re.sub(r"\bNEC\b", "", path[0].title).strip().lower(), path[0].codes[0]
         if len(path) == 1 and "T36" <= label < "T51" and len(name) >= _SHORTEST_DRUG and name.isalpha():
             yield name, [label[:-1], ""]
+
+
+def drugs_of(language: str | None) -> Iterator[tuple[str, list[str]]]:
     for names, stem, *status in list_rows(language, "drugs"):
         yield from ((name, [stem, "".join(status)]) for name in names.split("; "))

@@ -11,10 +11,11 @@ from pathlib import Path, PurePath
 
 from hf_icd.builtin.cache import cached, fingerprint
 from hf_icd.builtin.compiling import compile_book
+from hf_icd.builtin.translating import translate_book
 from hf_icd.data.catalogs.shipped import shipped_terminology
 from hf_icd.data.catalogs.terminology import official_files, with_official_files
 from hf_icd.runtime.core.errors import IcdError
-from hf_icd.runtime.guidelines.book import GUIDELINES_FILE
+from hf_icd.runtime.guidelines.book import GUIDELINES_FILE, unpack_book
 from hf_icd.runtime.text.packs import has_usage
 
 logger = logging.getLogger(__name__)
@@ -40,10 +41,13 @@ def _packed(language: str | None, official: Sequence[str | PathLike]) -> bytes:
 
 def _build(language: str | None, official: Sequence[str | PathLike]) -> bytes:
     terminology = with_official_files(shipped_terminology(), official)
-    logger.info("Compiling the code book. This happens once.")
+    english = None if language in (None, "en") else unpack_book(packed_guidelines("en", official))
+    logger.info("%s the code book. This happens once.", "Translating" if english else "Compiling")
     was_collecting = gc.isenabled()
     gc.disable()  # It would scan the millions of small tuples again and again.
     try:
+        if english and language:
+            return translate_book(english, terminology, language).pack()
         return compile_book(terminology, language).pack()
     finally:
         if was_collecting:

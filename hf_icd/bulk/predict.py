@@ -19,7 +19,7 @@ from hf_icd.bulk.workers import in_workers
 from hf_icd.bulk.writers import Writer, open_writer
 from hf_icd.data.files.hub_rows import has_splits
 from hf_icd.data.notes.columns import Columns
-from hf_icd.data.notes.language import warn_of_language
+from hf_icd.data.notes.language import other_coder, warn_of_language
 from hf_icd.data.notes.note import BadRecord, Note
 from hf_icd.data.notes.reading import reads_once, stream_notes
 from hf_icd.data.notes.scanning import open_inputs
@@ -68,6 +68,8 @@ def predict(
     edition: EditionLike | None = None,
     date_column: str | None = None,
     catalog: Any = None,
+    language: str | None = None,
+    task: str | None = None,
 ) -> Summary:
     """Code notes as a stream, and write the results to `output` or standard output, in input order.
 
@@ -91,9 +93,9 @@ def predict(
     first = _first_chunk(chunks)  # Before the model loads, which takes seconds.
 
     options = {"top_k": top_k, "threshold": threshold, "heuristic": heuristic, "setting": setting, "edition": edition}
-    job = _load_job(model, catalog, options, format, workers, device)
+    choice = {"catalog": catalog, "language": language, "task": task}
+    job = _load_job(model, choice, options, format, workers, device)
     job.has_claims |= bool(setting_column)
-    language = job.coder.model.config.language
     with join_ranks() as ranks:
         fingerprint = job.fingerprint() if output is not None or ranks.size > 1 else ""
         ranks.agree(fingerprint, "models or options")
@@ -105,7 +107,7 @@ def predict(
                 list(results)
                 return Summary()
             texts = (record.text for record in first.records if isinstance(record, Note))
-            warn_of_language(texts, language, "use a --model that was trained in that language")
+            warn_of_language(texts, job.coder.model.config.language, other_coder(model is None))
             _write(results, writer, show_bar=output is not None or not sys.stdout.isatty())
     reading.notices.warn()
     progress = writer.progress
@@ -142,7 +144,9 @@ def _first_chunk(chunks: Iterator[Chunk]) -> Chunk:
     return first
 
 
-def _load_job(model: Any, catalog: Any, options: dict[str, Any], format: str, workers: int, device: str | None) -> Job:
+def _load_job(
+    model: Any, choice: dict[str, Any], options: dict[str, Any], format: str, workers: int, device: str | None
+) -> Job:
     import torch
 
     from hf_icd.builtin.coder import load_coder
@@ -155,7 +159,8 @@ def _load_job(model: Any, catalog: Any, options: dict[str, Any], format: str, wo
         device = "cpu"
     elif device in (None, "cuda") and under_torchrun() and torch.cuda.is_available():
         device = f"cuda:{int(os.environ.get('LOCAL_RANK', '0')) % torch.cuda.device_count()}"
-    coder = load_coder(model, catalog=catalog, device=device, **options)
+    coder = load_coder(model, device=device, **choice, **options)
+    coder._inspect = None  # The first notes are looked at together.
     if FORMATS[format].icd_only and has_free_labels(coder.model.config.code_systems):
         raise IcdError(
             f"The {format} format holds only ICD-10 codes, and this model has other labels: use jsonl or csv."

@@ -27,6 +27,8 @@ def evaluate(
     edition: options.Edition = None,
     date_column: options.DateColumn = None,
     catalog: options.OfficialFiles = None,
+    language: options.Language = None,
+    task: options.Task = None,
 ) -> None:
     """Measure a model on coded notes."""
     from hf_icd.data.notes.columns import Columns
@@ -51,5 +53,7 @@ def evaluate(
         edition=edition,
         date_column=date_column,
         catalog=catalog,
+        language=language,
+        task=task,
     )
     options.print_metrics(metrics, as_json)

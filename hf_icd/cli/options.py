@@ -7,7 +7,9 @@ from typing import Annotated
 
 from typer import Option
 
-Model = Annotated[str | None, Option(help="A model's folder or Hub id. Without it, the built-in English coder.")]
+Model = Annotated[str | None, Option(help="A model's folder or Hub id. Without it, a built-in coder.")]
+Language = Annotated[str | None, Option(help="The built-in coder's language: en (the default) or es.")]
+Task = Annotated[str | None, Option(help="What the built-in coder codes: diagnosis (the default), procedure or all.")]
 HeuristicName = Annotated[str | None, Option("--heuristic", help="Reorder the codes by H1 to H7.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
@@ -30,7 +32,7 @@ Edition = Annotated[str | None, _coding(help="The fiscal year of ICD-10-CM, such
 SettingColumn = Annotated[str | None, _coding(help="A column that gives each note's setting.")]
 DateColumn = Annotated[str | None, _coding(help="A column of dates of service, which choose each note's edition.")]
 OfficialFiles = Annotated[
-    list[Path] | None, _coding("--catalog", help="Official ICD-10-CM files of a year that is not shipped. Repeatable.")
+    list[Path] | None, _coding("--catalog", help="Official ICD-10-CM or -PCS files of another year. Repeatable.")
 ]
 
 

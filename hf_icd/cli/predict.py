@@ -38,6 +38,8 @@ def predict(
     edition: options.Edition = None,
     date_column: options.DateColumn = None,
     catalog: options.OfficialFiles = None,
+    language: options.Language = None,
+    task: options.Task = None,
 ) -> None:
     """Suggest codes for notes, each with its evidence, for a person to review.
 
@@ -67,6 +69,8 @@ def predict(
         edition=edition,
         date_column=date_column,
         catalog=catalog,
+        language=language,
+        task=task,
     )
     if summary.failed:
         raise Exit(SOME_NOT_CODED)

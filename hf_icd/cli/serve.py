@@ -19,7 +19,9 @@ def serve(
     setting: options.Setting = None,
     edition: options.Edition = None,
     catalog: options.OfficialFiles = None,
+    language: options.Language = None,
+    task: options.Task = None,
 ) -> None:
     """Start the review page and the HTTP API."""
-    coding = {"setting": setting, "edition": edition, "catalog": catalog}
+    coding = {"setting": setting, "edition": edition, "catalog": catalog, "language": language, "task": task}
     hf_icd.serve(model, host=host, port=port, reviews=reviews, token=token, no_token=no_token, **coding)

@@ -13,7 +13,7 @@ from hf_icd.data.corpora.corpus import SYSTEM_TASKS, is_codiesp
 from hf_icd.data.corpora.own_corpus import warn_of_unknown_codes
 from hf_icd.data.notes.coded import CodedNotes, Paths, as_paths, read_evaluation_notes, refuse_for_codiesp
 from hf_icd.data.notes.columns import Columns
-from hf_icd.data.notes.language import warn_of_language
+from hf_icd.data.notes.language import other_coder, warn_of_language
 from hf_icd.data.notes.note import Note
 from hf_icd.data.notes.scanning import CODIESP
 from hf_icd.evaluation.measuring import measure_predictions, predict_records
@@ -48,6 +48,8 @@ def evaluate(
     edition: EditionLike | None = None,
     date_column: str | None = None,
     catalog: Paths = None,
+    language: str | None = None,
+    task: str | None = None,
 ) -> dict[str, float]:
     """Measure a model on coded notes: MAP over the full ranking, the rest at the model's threshold.
 
@@ -65,7 +67,7 @@ def evaluate(
     if report is not None:
         check_not_an_input(report, [data, *as_paths(labels)])
         prepare_output(report)
-    loaded = load_coder(model, catalog=catalog).model
+    loaded = load_coder(model, catalog=catalog, language=language, task=task).model
     notes = _coded_notes(loaded, data, columns, labels, split)
     records = [note.record() for note in notes]
     approaches = [approach_of(loaded, note.setting or setting, note.day or edition) for note in notes]
@@ -114,7 +116,7 @@ def _codiesp_records(model: IcdPreTrainedModel, split: str) -> list[Record]:
 def _own_notes(model: IcdPreTrainedModel, data: Any, reader: CodedNotes, split: str | None) -> list[Note]:
     notes = read_evaluation_notes(data, reader, split)
     reader.finish()
-    fix = "use a --model that was trained in that language"
+    fix = other_coder(model.config.guideline_share == 1)
     warn_of_language((note.text for note in notes), model.config.language, fix)
     warn_of_unknown_codes(notes, model.catalog, model.config.code_systems)
     return notes

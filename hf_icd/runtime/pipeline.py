@@ -1,7 +1,7 @@
 """The `icd-coding` pipeline. It imports no model, so a checkpoint needs only its own kind's packages."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
@@ -11,7 +11,7 @@ from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.heuristics import Heuristic, HeuristicLike, to_heuristic
 from hf_icd.runtime.core.interface import CodeResult, Evidence
 from hf_icd.runtime.core.selection import Selection
-from hf_icd.runtime.stages import PreparedNote, RankedNote, approach_of, catalog_for, decide, prepare, rank
+from hf_icd.runtime.stages import PreparedNote, RankedNote, approach_of, catalog_for, decide, describe, prepare, rank
 from hf_icd.runtime.terminology.editions import EditionLike, check_coding
 from hf_icd.runtime.terminology.systems import system_of
 
@@ -40,6 +40,7 @@ class IcdCodingPipeline(Pipeline):
     # The model loads its own processor, which need not be a tokenizer.
     _load_tokenizer = _load_processor = _load_image_processor = _load_video_processor = False
     _load_feature_extractor = False
+    _inspect: Callable[[str], None] | None = None  # Sees each note first, to warn of one in another language.
 
     def __init__(self, model: Any, tokenizer: Any = None, **kwargs: Any) -> None:
         if not hasattr(model, "score_notes"):
@@ -79,7 +80,10 @@ class IcdCodingPipeline(Pipeline):
     def preprocess(
         self, text: str, name: str = "The note", setting: str | None = None, edition: EditionLike | None = None
     ) -> PreparedNote:
-        return prepare(self.model, text, name, approach_of(self.model, setting, edition))
+        note = prepare(self.model, text, name, approach_of(self.model, setting, edition))
+        if self._inspect is not None:
+            self._inspect(text)
+        return note
 
     def _forward(self, inputs: list[PreparedNote], ancestors: bool = False, batch_size: int = 1) -> list[RankedNote]:
         return rank(self.model, inputs, batch_size, ancestors)
@@ -103,7 +107,7 @@ class IcdCodingPipeline(Pipeline):
                 score=float(selected.note.scores[index]),
                 system=system,
                 billable=catalog.billable(label, system),
-                description=catalog.describe(label, system),
+                description=describe(self.model, catalog, label, system),
                 evidence=[_quoted(span, text) for span in spans],
             )
             if remarks := getattr(selected.note, "remarks", None):

@@ -17,7 +17,7 @@ from hf_icd.runtime.guidelines.book import unpack_book
 from hf_icd.runtime.guidelines.stage import Approach, apply_guidelines
 from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.runtime.terminology.editions import TODAY, EditionLike, choose_year
-from hf_icd.runtime.terminology.systems import ICD10CM
+from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS
 
 _INSTALLED = "hf_icd.builtin.guidelines"  # Remote code may run where it is missing, so it is imported by name.
 
@@ -45,10 +45,13 @@ def approach_of(model: Any, setting: str | None = None, edition: EditionLike | N
     check_choice("setting", setting, SETTINGS)
     if setting == MENTIONS and edition is None:
         return Approach(book=unpack_book(packed)) if packed and config.language == "en" else Approach()
-    if ICD10CM not in config.code_systems:
-        raise IcdError("The guidelines and the editions are those of ICD-10-CM, which this model does not code.")
+    if {ICD10CM, ICD10PCS}.isdisjoint(config.code_systems):
+        raise IcdError(
+            "The guidelines and the editions are those of ICD-10-CM and -PCS, which this model does not code."
+        )
     book = unpack_book(packed or installed_guidelines(config.language))
-    year = choose_year(TODAY if edition is None else edition, book.years)
+    more = book.manual.years if book.procedures and ICD10CM not in config.code_systems else ()
+    year = choose_year(TODAY if edition is None else edition, {*book.years, *more})
     return Approach(setting, book, year, getattr(config, "guideline_share", 0.0))
 
 
@@ -63,7 +66,8 @@ def installed_guidelines(language: str | None) -> bytes:
 def prepare(model: Any, text: str, name: str = "The note", approach: Approach | None = None) -> PreparedNote:
     """Do all that needs no weights. `name` stands for the note in an error."""
     approach, text = approach or approach_of(model), check_note(text, name)
-    is_unheard = approach.makes_claim and approach.share == 1 and list(model.config.code_systems) == [ICD10CM]
+    by_book = {ICD10CM: approach.makes_claim, ICD10PCS: approach.composes}
+    is_unheard = approach.share == 1 and all(map(by_book.get, model.config.code_systems))
     return {"text": text, "note": () if is_unheard else model.require_processor().encode(text), "approach": approach}
 
 
@@ -86,7 +90,17 @@ def decide(model: Any, ranked: RankedNote, selection: Selection) -> SelectedCode
 
 def catalog_for(model: Any, approach: Approach, label: str, system: str) -> Catalog:
     """Give the catalogue that describes a result: the edition's, unless only the model's knows the code."""
-    if approach.book is None or approach.year is None or system != ICD10CM:
+    book, year = approach.book, approach.year
+    if book is None or year is None:
         return model.catalog
-    tabular = approach.book.tabular(approach.year)
-    return tabular.catalog if tabular.has(label) or label in approach.book.differing else model.catalog
+    if system == ICD10CM:
+        tabular = book.tabular(year)
+        return tabular.catalog if tabular.has(label) or label in book.differing else model.catalog
+    is_new = approach.composes and not model.catalog.descriptions.get(system, {}).get(label)
+    return (is_new and book.manual.catalog_of(label, year)) or model.catalog
+
+
+def describe(model: Any, catalog: Catalog, label: str, system: str) -> str:
+    """The editions are English, so a model of another language describes the codes that it knows."""
+    own = model.catalog.descriptions.get(system, {}).get(label) if model.config.language != "en" else None
+    return own or catalog.describe(label, system)

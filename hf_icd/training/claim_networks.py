@@ -1,8 +1,7 @@
-"""Fit the three networks of the guidelines stage on coded notes."""
+"""Fit the networks of the guidelines stage on coded notes."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +13,10 @@ from hf_icd.runtime.guidelines.case import Case
 from hf_icd.runtime.guidelines.claim import BELIEF, ORDER, SCORE, apply_rules, inputs_of, live, open_case
 from hf_icd.runtime.guidelines.network import Inputs, Network, matrix
 from hf_icd.runtime.guidelines.problems import Problem
+from hf_icd.runtime.guidelines.procedures.coding import find_procedures
+from hf_icd.runtime.guidelines.procedures.features import inputs_of as procedure_inputs
+from hf_icd.runtime.guidelines.procedures.finding import Procedure
+from hf_icd.runtime.guidelines.procedures.rules import drop_steps
 from hf_icd.runtime.guidelines.sequencing import may_lead
 
 _HIDDEN, _MEMBERS, _STEPS, _RATE = 16, 4, 250, 0.02
@@ -21,6 +24,7 @@ _DECAY, _KEY_DECAY = 2.5, 0.7  # Priors, in notes' worth of loss.
 _LEAST_KEY = 3  # Examples.
 _FOLDS = 4
 _DIGITS = 4
+_BODY_PART, _NEAR = 4, 0.5
 
 
 class ClaimNote(NamedTuple):
@@ -36,16 +40,20 @@ class Examples(NamedTuple):
     """One note's rows, with what each should be."""
 
     rows: list[Inputs]
-    targets: list[bool]
+    targets: Sequence[float]
     weight: float
 
 
-def fit_networks(book: Book, notes: Sequence[ClaimNote], year: int) -> Book:
-    """Give the book with new networks. The later ones learn from beliefs that were formed without their note."""
-    cases = [open_case(book, note.text, note.setting, year) for note in notes]
+def fit_diagnoses(groups: Sequence[tuple[Book, Sequence[ClaimNote]]], year: int) -> dict[str, Any]:
+    """Fit the three networks of diagnoses on some notes, each group read by its own language's book.
+
+    The later ones learn from beliefs that were formed without their note.
+    """
+    notes = [note for _, own in groups for note in own]
+    cases = [open_case(book, note.text, note.setting, year) for book, own in groups for note in own]
     found = [live(case) for case in cases]
     beliefs = [
-        Examples(inputs_of(case, problems), _documented(book, note, year), note.weight)
+        Examples(inputs_of(case, problems), _documented(case, note, year), note.weight)
         for case, problems, note in zip(cases, found, notes, strict=True)
     ]
     for fold in range(_FOLDS):
@@ -58,13 +66,28 @@ def fit_networks(book: Book, notes: Sequence[ClaimNote], year: int) -> Book:
         problems, rows = apply_rules(case)
         scores.append(Examples(rows, [problem.label in note.codes for problem in problems], note.weight))
         orders += _order_examples(case, problems, rows, note)
-    networks = {BELIEF: _fit(beliefs), SCORE: _fit(scores), ORDER: _fit(orders, is_choice=True)}
-    return replace(book, networks=networks)
+    return {BELIEF: _fit(beliefs), SCORE: _fit(scores), ORDER: _fit(orders, is_choice=True)}
 
 
-def _documented(book: Book, note: ClaimNote, year: int) -> list[bool]:
+def fit_procedures(groups: Sequence[tuple[Book, Sequence[ClaimNote]]], year: int) -> dict[str, Any]:
+    """Fit the network that scores procedures. One with a wrong approach or device counts as half right."""
+    examples = []
+    for book, notes in groups:
+        for note in notes:
+            case = Case(book.reader.read(note.text), book, book.tabular(year))
+            done = find_procedures(case, year)
+            drop_steps([own for own in done if own.label in note.codes], done)
+            rows = procedure_inputs(case, [own for own in case.problems if isinstance(own, Procedure)])
+            kept = [(row, own.label) for row, own in zip(rows, case.problems, strict=True) if not own.is_dropped]
+            near = {code[:_BODY_PART] for code in set(note.codes) - {label for _, label in kept}}
+            targets = [1.0 if label in note.codes else _NEAR * (label[:_BODY_PART] in near) for _, label in kept]
+            examples.append(Examples([row for row, _ in kept], targets, note.weight))
+    return _fit(examples)
+
+
+def _documented(opened: Case, note: ClaimNote, year: int) -> list[bool]:
     """Tell which problems a coder took up: those near a gold code, and those that the rules make a gold code from."""
-    case = open_case(book, note.text, note.setting, year)
+    case = open_case(opened.book, opened.reading, note.setting, year)  # The rules change a case.
     problems, gold = live(case), set(note.codes)
     exact = {problem.label for problem in problems} & gold
     near = {code[:3] for code in gold - exact}

@@ -1,4 +1,4 @@
-"""Read the ICD-10-CM XML: the tabular list, the alphabetic indexes, and the neoplasm and drug tables."""
+"""Read the official XML, and of ICD-10-CM the tabular list, the alphabetic indexes and the two tables."""
 
 import re
 from collections import defaultdict
@@ -7,6 +7,7 @@ from itertools import islice, product
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from hf_icd.data.catalogs.index_entries import DRUGS, NEOPLASMS, Entry, read_entries, with_paths
+from hf_icd.data.catalogs.pcs_files import PCS_TAGS, read_pcs_xml
 from hf_icd.data.catalogs.tabular_notes import references
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.terminology.catalog import Catalog
@@ -22,19 +23,23 @@ _COLUMNS: dict[str, Sequence[str | None]] = {
 
 
 def parse_xml(content: bytes, name: str) -> Element:
-    """Parse one XML file of an ICD-10-CM release."""
+    """Parse one XML file of an ICD-10-CM or ICD-10-PCS release."""
     try:
         root = fromstring(content)
     except ParseError as error:
         raise IcdError(f"{name} is not well-formed XML ({error}): download it again.") from None
-    if root.tag not in (TABULAR_TAG, INDEX_TAG):
-        raise IcdError(f"{name} is XML, but not an ICD-10-CM tabular list or index: give one of those, or a table.")
+    if root.tag not in (TABULAR_TAG, INDEX_TAG, *PCS_TAGS):
+        raise IcdError(
+            f"{name} is XML, but not an official ICD-10-CM or ICD-10-PCS file: give one of those, or a table."
+        )
     return root
 
 
 def read_xml(content: bytes, name: str) -> Catalog:
     """Read one XML file as codes, or as other names for them."""
     root = parse_xml(content, name)
+    if root.tag in PCS_TAGS:
+        return read_pcs_xml(root, name)
     if root.tag == TABULAR_TAG:
         return read_tabular(root)
     return Catalog(edition=_edition(root), terms={ICD10CM: entry_names(*read_entries(root))})

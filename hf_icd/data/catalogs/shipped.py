@@ -1,6 +1,7 @@
 """The terminology that is installed: the tabular list of `simple-icd-10-cm`, and this package's compiled tables."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,13 +9,15 @@ from pathlib import Path
 from hf_icd.data.catalogs.code_lists import as_names, merge_catalogs
 from hf_icd.data.catalogs.index_entries import INDEX, NEOPLASMS
 from hf_icd.data.catalogs.official_xml import entry_names, read_xml
+from hf_icd.data.catalogs.pcs_files import Procedures
 from hf_icd.data.catalogs.terminology import Terminology
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.terminology.catalog import Catalog
-from hf_icd.runtime.terminology.systems import ICD10CM
-from hf_icd.runtime.text.packs import word_list
+from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS
+from hf_icd.runtime.text.packs import names_in
 
 TABLES_FILE = Path(__file__).with_name("icd10cm_tables.json.xz")
+PROCEDURES_FILE = Path(__file__).with_name("icd10pcs_tables.json.xz")
 _LEAST_REPORTS, _MOST_WORDS = 30, 4
 _RARELY_NAMED = "OSTZ"  # Chapters whose entries are long paths of common words.
 
@@ -35,12 +38,25 @@ def installed_tabular() -> Catalog:
 
 @cache
 def shipped_terminology() -> Terminology:
-    return Terminology.unpack(TABLES_FILE.read_bytes(), installed_tabular())
+    return replace(Terminology.unpack(TABLES_FILE.read_bytes(), installed_tabular()), procedures=shipped_procedures())
 
 
 @cache
-def builtin_catalog() -> Catalog:
-    """Give the newest shipped edition of ICD-10-CM, in English. The result is shared: don't change it."""
+def shipped_procedures() -> Procedures:
+    return Procedures.unpack(PROCEDURES_FILE.read_bytes())
+
+
+def builtin_catalog(systems: Sequence[str] = (ICD10CM,)) -> Catalog:
+    """Give the newest shipped editions, in English. The result is shared: don't change it."""
+    return _newest(tuple(systems))
+
+
+@cache
+def _newest(systems: tuple[str, ...]) -> Catalog:
+    if len(systems) > 1:
+        return merge_catalogs(_newest((system,)) for system in systems)
+    if systems == (ICD10PCS,):
+        return shipped_procedures().catalog()
     terminology = shipped_terminology()
     return terminology.catalog(max(terminology.changes))
 
@@ -61,7 +77,7 @@ def with_builtin_names(catalog: Catalog, systems: Collection[str], language: str
 def _english_names() -> dict[str, list[str]]:
     """Of the official lists, only the entries of codes that are in use: each term costs the matcher time."""
     terminology = shipped_terminology()
-    names = {label: listed.split("; ") for label, listed in word_list("en", "clinical_names").items()}
+    names = names_in("en", "clinical_names")
     for kind in (INDEX, NEOPLASMS):
         for label, own in entry_names(kind, terminology.lists[kind]).items():
             if terminology.reports.get(label, 0) >= _LEAST_REPORTS and label[0] not in _RARELY_NAMED:

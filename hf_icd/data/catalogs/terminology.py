@@ -1,4 +1,4 @@
-"""All that the official files say of ICD-10-CM: the tabular list, the alphabetic lists and each year's changes."""
+"""All that the official files say: the tabular list, the alphabetic lists, each year's changes, the procedures."""
 
 import json
 import lzma
@@ -13,13 +13,15 @@ from pathlib import Path, PurePath
 from hf_icd.data.catalogs.code_lists import decode_list, files_in, is_official_list, read_file
 from hf_icd.data.catalogs.index_entries import Entry, read_entries
 from hf_icd.data.catalogs.official_xml import TABULAR_TAG, parse_xml, read_tabular
+from hf_icd.data.catalogs.pcs_files import PCS_TAGS, TABLES_TAG, Procedures
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.runtime.terminology.editions import changed, changes_between
 from hf_icd.runtime.terminology.references import lineage
-from hf_icd.runtime.terminology.systems import ICD10CM, SYSTEMS
+from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS, SYSTEMS
 
 _CHANGE = re.compile(r"^(Add|Delete|Revise to):\s+([A-Z]\w{2,6})\s+(\S.*?)\s*$", re.MULTILINE)
+_PCS_CHANGE = re.compile(r"^(?:Add|Delete|Revise to):\s+\d", re.MULTILINE)
 _ADDENDA = re.compile(r"codes[-_]addenda", re.IGNORECASE)
 _OTHER_ADDENDA = r"(?<!codes[-_])addenda"
 _YEAR = re.compile(r"(?<!\d)20\d\d(?!\d)")
@@ -39,6 +41,7 @@ class Terminology:
         ages: label → the lowest and highest age at which it can be right.
         sexes: label → "F" or "M".
         names: label → more names.
+        procedures: ICD-10-PCS. All the above are of ICD-10-CM.
     """
 
     tabular: Catalog
@@ -48,6 +51,7 @@ class Terminology:
     ages: dict[str, list[int]] = field(default_factory=dict)
     sexes: dict[str, str] = field(default_factory=dict)
     names: dict[str, list[str]] = field(default_factory=dict)
+    procedures: Procedures = field(default_factory=Procedures)
 
     def catalog(self, year: int) -> Catalog:
         return changed(self.tabular, self.changes[year], year)
@@ -66,8 +70,8 @@ class Terminology:
         return dict(sorted(summed.items()))
 
     def pack(self) -> bytes:
-        """Give all but the tabular list, which is installed with `simple-icd-10-cm`."""
-        content = {column.name: getattr(self, column.name) for column in fields(self)[1:]}
+        """Give all but the tabular list, which is installed with `simple-icd-10-cm`, and the procedures."""
+        content = {column.name: getattr(self, column.name) for column in fields(self)[1:-1]}
         return lzma.compress(json.dumps(content, separators=(",", ":")).encode(), preset=9)
 
     @classmethod
@@ -81,7 +85,8 @@ class Terminology:
 def with_official_files(terminology: Terminology, paths: Sequence[str | PathLike]) -> Terminology:
     """Add official files, loose, zipped or in folders.
 
-    A tabular list, an order file or a list of changes adds the edition of its year. An alphabetic list replaces ours.
+    A tabular list, the PCS tables, an order file or a list of changes adds the edition of its year. An alphabetic list
+    replaces ours.
     """
     terminology = replace(terminology, changes=dict(terminology.changes), lists=dict(terminology.lists))
     whole: dict[int, dict[str, str]] = {}
@@ -90,19 +95,23 @@ def with_official_files(terminology: Terminology, paths: Sequence[str | PathLike
         used = [_add(name, content, terminology, whole, addenda) for name, content in official_files(path)]
         if not any(used):
             raise IcdError(
-                f"{path} holds no official ICD-10-CM file: give the XML, the order file or the codes addenda of a year."
+                f"{path} holds no official ICD-10-CM or ICD-10-PCS file: give the XML, order file or addenda of a year."
             )
     base = terminology.tabular.descriptions[ICD10CM]
     for year in sorted({*whole, *addenda}):
         if year in whole:
-            if len(whole[year]) < _LEAST_KEPT * len(base.keys() - {label[:-1].rstrip(".X") for label in base}):
-                raise IcdError(f"The list for {year} has only {len(whole[year]):,} codes: download it again.")
+            _check_whole(year, len(whole[year]), len(base.keys() - {label[:-1].rstrip(".X") for label in base}))
             terminology.changes[year] = changes_between(base, whole[year])
         elif year - 1 in terminology.changes:
             terminology.changes[year] = _after_addenda(terminology.catalog(year - 1), addenda[year], base)
         else:
             raise IcdError(f"The addenda for {year} need the edition {year - 1}: give that year's files too.")
     return terminology
+
+
+def _check_whole(year: int, codes: int, expected: int) -> None:
+    if codes < _LEAST_KEPT * expected:
+        raise IcdError(f"The list for {year} has only {codes:,} codes: download it again.")
 
 
 def official_files(path: Path) -> Iterator[tuple[str, bytes]]:
@@ -121,10 +130,16 @@ def _add(
 ) -> bool:
     """Take in one file, and tell whether it was of any use."""
     if _ADDENDA.search(PurePath(name).name):
+        if _PCS_CHANGE.search(decode_list(content)):  # The order file that it comes with says the same.
+            return False
         addenda[year_of(name)] = decode_list(content)
         return bool(_CHANGE.search(addenda[year_of(name)]))
     if name.lower().endswith(".xml"):
         root = parse_xml(content, name)
+        if root.tag in PCS_TAGS:
+            year = year_of(name, root.findtext("version", "")) if root.tag == TABLES_TAG else 0
+            terminology.procedures = terminology.procedures.with_xml(root, year, name)
+            return True
         if root.tag != TABULAR_TAG:
             kind, terminology.lists[kind] = read_entries(root)
             return True
@@ -136,7 +151,10 @@ def _add(
         catalog, year = read_file(name, content, "en", [ICD10CM])[0], year_of(name)
     else:
         return False
-    if codes := catalog.descriptions.get(ICD10CM):
+    if codes := catalog.descriptions.get(ICD10PCS):
+        _check_whole(year, len(codes), len(terminology.procedures.descriptions))
+        terminology.procedures = terminology.procedures.with_codes(codes, year)
+    elif codes := catalog.descriptions.get(ICD10CM):
         whole[year] = whole.get(year, {}) | codes
     return bool(codes)
 

@@ -83,6 +83,11 @@ def read_code_lists(language: str, systems: Sequence[str]) -> Catalog:
     return Catalog(descriptions, EDITION)
 
 
+def code_list(system: str) -> bytes:
+    """Give the content of one system's list."""
+    return _require(_locate(CODE_LISTS, "codiesp_codes") / f"codiesp-{_LETTERS[system]}_codes.tsv").read_bytes()
+
+
 def _locate(download: Download, inner: str) -> Traversable:
     setting = os.environ.get("HF_ICD_DATA_DIR")
     if not setting:

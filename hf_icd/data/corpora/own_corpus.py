@@ -18,7 +18,7 @@ from hf_icd.data.notes.note import Note, text_key
 from hf_icd.data.notes.scanning import open_inputs
 from hf_icd.runtime.core.errors import IcdError, IcdWarning
 from hf_icd.runtime.terminology.catalog import Catalog
-from hf_icd.runtime.terminology.systems import ICD10CM, system_of
+from hf_icd.runtime.terminology.systems import has_free_labels, system_of
 
 logger = logging.getLogger(__name__)
 
@@ -114,10 +114,9 @@ def _choose_catalog(
     """Give the catalogue, and words for where it came from."""
     if base is not None and base[1].descriptions.keys() >= set(systems):
         (default_language, default), origin = base, f"the base model's, {base[1].edition or 'unnamed'}"
-    elif ICD10CM in systems:
-        default_language, default = "en", builtin_catalog()
-        lacks = ", which has no procedures" if len(systems) > 1 else ""
-        origin = f"the built-in English {default.edition}{lacks} (the default; see --catalog)"
+    elif not has_free_labels(systems):
+        default_language, default = "en", builtin_catalog(systems)
+        origin = f"the built-in English {default.edition} (the default; see --catalog)"
     else:
         default_language, default, origin = language, Catalog(), "none, so codes have no descriptions (see --catalog)"
     if not paths:

@@ -19,6 +19,18 @@ _LANGUAGES = {
     "nl": ("Dutch", "de het een en met van bij in is werd geen niet voor op te patiënt"),
 }
 _WORDS = {code: words.split() for code, (_, words) in _LANGUAGES.items()}
+_SPANISH_SPELLING = re.compile(r"ñ|ción$|sión$|[^aeiou]ía$|(?:ón|ót|ít|át)ic[oa]s?$")
+_SPELLING_WORTH = 2
+
+
+def other_coder(is_builtin: bool) -> str:
+    """Say what to do about notes in another language than a coder's."""
+    trained = "a --model that was trained in that language"
+    return (
+        f'use --language en or --language es (language="es" in Python), or {trained}'
+        if is_builtin
+        else f"use {trained}"
+    )
 
 
 def warn_of_language(texts: Iterable[str], language: str | None, fix: str) -> None:
@@ -32,6 +44,7 @@ def language_remark(texts: Iterable[str], language: str | None, fix: str) -> str
         return None
     words = Counter(word for text in islice(texts, 200) for word in re.findall(r"[^\W\d]+", text[:2000].lower()))
     counts = {code: sum(words[word] for word in common) for code, common in _WORDS.items()}
+    counts["es"] += _SPELLING_WORTH * sum(not word.isascii() and bool(_SPANISH_SPELLING.search(word)) for word in words)
     best = max(counts, key=counts.__getitem__)
     if sum(count for word, count in words.items() if word[0] > "\u036f") > words.total() / 2:
         found = "another language"

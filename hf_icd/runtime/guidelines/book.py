@@ -5,10 +5,12 @@ import json
 import re
 import zlib
 from dataclasses import dataclass, field, fields
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.guidelines.network import Network
+from hf_icd.runtime.guidelines.procedures.manual import Manual
 from hf_icd.runtime.guidelines.terms import TermIndex
 from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.runtime.terminology.editions import changed
@@ -21,8 +23,8 @@ from hf_icd.runtime.text.clinical.usage import Usage
 
 GUIDELINES_FILE = "guidelines.json.gz"
 # Raise this when the code of `guidelines/` or `text/clinical/` codes any note differently, and keep the old way for
-# the old version.
-GUIDELINES_VERSION = 1
+# the old version. Version 2 added procedures and glossed languages, which a book without their data does not run.
+GUIDELINES_VERSION = 2
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 
 
@@ -42,6 +44,7 @@ class Book:
         drugs: name → [the start of its code in the drug table, its code for long-term use or ""].
         tables: the code lists of the rules, from `rules.toml`.
         networks: name → the weights of a `Network`.
+        procedures: what a `Manual` is made from.
     """
 
     version: int = GUIDELINES_VERSION
@@ -62,6 +65,15 @@ class Book:
     drugs: dict[str, list[str]] = field(default_factory=dict)
     tables: dict[str, Any] = field(default_factory=dict)
     networks: dict[str, Any] = field(default_factory=dict)
+    procedures: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.tabular, self.stems, self.pattern = cache(self._tabular), cache(self._stems), cache(self._pattern)
+        self.network = cache(self._network)
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        """Its caches can't be sent to another process."""
+        return type(self), tuple(getattr(self, column.name) for column in fields(self))
 
     def __repr__(self) -> str:
         return f"Book(version={self.version}, editions={self.years})"
@@ -97,31 +109,33 @@ class Book:
         return Phrases(self.drugs.items())
 
     @cached_property
-    def _cache(self) -> dict[tuple[str, Any], Any]:
-        return {}
+    def manual(self) -> Manual:
+        return Manual(self.procedures)
 
-    def tabular(self, year: int) -> Tabular:
-        if ("tabular", year) not in self._cache:
-            base = Catalog({ICD10CM: self.descriptions}, None, self.excludes, {}, self.code_first, self.code_also)
-            catalog, reader = changed(base, self.changes[str(year)], year), self.reader
-            self._cache["tabular", year] = Tabular(catalog, self.frequencies, reader.stemming, reader.usage)
-        return self._cache["tabular", year]
-
-    def stems(self, name: str) -> frozenset[str]:
-        """Give the stems of one of the language's lists of words."""
-        if ("stems", name) not in self._cache:
-            words = self.reader.usage.listed(name)
-            self._cache["stems", name] = frozenset(s for word in words for s in self.reader.stemming.of_name(word))
-        return self._cache["stems", name]
+    @cached_property
+    def sides_follow(self) -> bool:
+        """Whether the language puts a side after its noun."""
+        return "side" in self.reader.usage.listed("after_noun")
 
     def optional_stems(self, label: str) -> frozenset[str]:
         return frozenset(self.optional.get(label, "").split())
 
-    def pattern(self, name: str) -> re.Pattern[str]:
-        """Give one of the language's signals. It is searched for in lower-case text."""
-        if ("pattern", name) not in self._cache:
-            self._cache["pattern", name] = re.compile(self.reader.usage.signals.get(name, "(?!)").replace("\n", ""))
-        return self._cache["pattern", name]
+    def _tabular(self, year: int) -> Tabular:
+        base = Catalog({ICD10CM: self.descriptions}, None, self.excludes, {}, self.code_first, self.code_also)
+        stemming = self.reader.stemming
+        return Tabular(changed(base, self.changes[str(year)], year), self.frequencies, stemming, stemming.usage)
+
+    def _stems(self, name: str) -> frozenset[str]:
+        """Give the stems of one of the code book's lists of words."""
+        stemming = self.reader.stemming
+        return frozenset(stem for word in stemming.usage.listed(name) for stem in stemming.of_name(word))
+
+    def _pattern(self, name: str) -> re.Pattern[str]:
+        """Give one of the language's signals. It is searched for in `Case.lower`."""
+        return re.compile(self.reader.usage.signals.get(name, "(?!)").replace("\n", ""))
+
+    def _network(self, name: str) -> Network:
+        return Network(self.networks[name])
 
     def pack(self) -> bytes:
         content = {column.name: getattr(self, column.name) for column in fields(self)}

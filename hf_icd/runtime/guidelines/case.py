@@ -14,6 +14,7 @@ from hf_icd.runtime.guidelines.specifying import specify
 from hf_icd.runtime.guidelines.terms import TermSource
 from hf_icd.runtime.terminology.references import names
 from hf_icd.runtime.terminology.tabular import Tabular
+from hf_icd.runtime.text.clinical.pieces import fold_text
 from hf_icd.runtime.text.clinical.reader import ReadNote
 from hf_icd.runtime.text.clinical.statuses import PRESENT
 
@@ -27,7 +28,7 @@ class Signal(NamedTuple):
     @property
     def number(self) -> float:
         """The first number that the pattern captured."""
-        return float(next(group for group in self.found.groups() if group))
+        return float(next(group for group in self.found.groups() if group).replace(",", "."))
 
 
 @dataclass
@@ -62,8 +63,11 @@ class Case:
     _signals: dict[str, list[Signal]] = field(default_factory=dict)
 
     @cached_property
-    def _lower(self) -> str:
+    def lower(self) -> str:
+        """The text in which signals are searched for."""
         text = self.reading.text
+        if self.book.reader.usage.drops_accents:
+            return fold_text(text)
         return lower if len(lower := text.lower()) == len(text) else "".join(letter.lower()[0] for letter in text)
 
     def signals(self, name: str, statuses: Collection[str] = (PRESENT,)) -> list[Signal]:
@@ -71,7 +75,7 @@ class Case:
         if name not in self._signals:
             self._signals[name] = [
                 Signal(found, Place(statement, *found.span(), self.reading.context_at(*found.span())[0]))
-                for found in self.book.pattern(name).finditer(self._lower)
+                for found in self.book.pattern(name).finditer(self.lower)
                 if (statement := self.reading.statement_near(found.start()))
             ]
         return [signal for signal in self._signals[name] if signal.place.status in statuses]
@@ -80,7 +84,7 @@ class Case:
         """Tell whether a pattern is in a place's sentence, within so many characters."""
         sentence = place.statement.place
         start, end = max(sentence.start, place.start - before), min(sentence.end, place.end + after)
-        return bool(self.book.pattern(name).search(self._lower, start, end))
+        return bool(self.book.pattern(name).search(self.lower, start, end))
 
     def within(self, references: str | Iterable[str]) -> list[Problem]:
         """Give the problems that some references take in, such as `"I50 I11-I13"`."""

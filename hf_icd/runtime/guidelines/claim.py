@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from hf_icd.runtime.core.interface import OUTPATIENT
 from hf_icd.runtime.guidelines.book import Book
@@ -11,11 +10,12 @@ from hf_icd.runtime.guidelines.case import Case
 from hf_icd.runtime.guidelines.features import Features, after_rules
 from hf_icd.runtime.guidelines.gathering import Given, gather
 from hf_icd.runtime.guidelines.merging import MODEL
-from hf_icd.runtime.guidelines.network import Inputs, Network
+from hf_icd.runtime.guidelines.network import Inputs
 from hf_icd.runtime.guidelines.patient import describe
 from hf_icd.runtime.guidelines.problems import BELIEVED, Problem
 from hf_icd.runtime.guidelines.rules.order import AFTER_WEIGHING, BEFORE_WEIGHING
 from hf_icd.runtime.guidelines.sequencing import sequence
+from hf_icd.runtime.text.clinical.reader import ReadNote
 
 BELIEF, SCORE, ORDER = "belief", "score", "order"  # The networks.
 _OUTPATIENT_THRESHOLD = 0.62  # Experts give a visit fewer codes than the training notes do.
@@ -30,9 +30,9 @@ class Claim:
     codes: list[Problem]
 
 
-def open_case(book: Book, text: str, setting: str, year: int, given: Iterable[Given] = ()) -> Case:
+def open_case(book: Book, text: str | ReadNote, setting: str, year: int, given: Iterable[Given] = ()) -> Case:
     """Read a note, find its problems, and apply the rules that need no belief."""
-    case = Case(book.reader.read(text), book, book.tabular(year))
+    case = Case(book.reader.read(text) if isinstance(text, str) else text, book, book.tabular(year))
     describe(case, setting)
     gather(case, given)
     for rule in BEFORE_WEIGHING:
@@ -72,7 +72,7 @@ def close_case(case: Case, share: float = 1.0) -> Claim:
         problem: _blend(problem, own, problem.belief if problem.given is None else problem.given, share)
         for problem, own in zip(problems, own_scores, strict=True)
     }
-    merits = dict(zip(problems, _network(book, ORDER).logits(inputs).tolist(), strict=True))
+    merits = dict(zip(problems, book.network(ORDER).logits(inputs).tolist(), strict=True))
     best = {problem.label: problem for problem in sorted(problems, key=scores.__getitem__)}
     claim = [problem for problem in best.values() if scores[problem] >= BELIEVED]
     return Claim(case, scores, sequence(case, claim, merits))
@@ -92,9 +92,4 @@ def _blend(problem: Problem, own: float, given: float, share: float) -> float:
 
 
 def _probabilities(case: Case, name: str, rows: Sequence[Inputs]) -> list[float]:
-    return _network(case.book, name).probabilities(rows)
-
-
-@lru_cache(maxsize=12)
-def _network(book: Book, name: str) -> Network:
-    return Network(book.networks[name])
+    return case.book.network(name).probabilities(rows)

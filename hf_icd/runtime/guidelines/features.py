@@ -42,6 +42,7 @@ class Features:
             "has_listed_diagnosis": any(not is_symptom(case, own.label) for own in listed),
             "sentences": math.log1p(min(len(statements), 80)) / 3,
             "is_statement": len(statements) <= 3,
+            "is_glossed": bool(case.book.reader.usage.english),
             "is_obstetric": case.patient.is_obstetric,
             "is_newborn": case.patient.is_newborn,
         }

@@ -3,14 +3,15 @@
 from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import cached_property
+from itertools import takewhile
 
 from hf_icd.runtime.guidelines.case import Case
 from hf_icd.runtime.guidelines.problems import Problem
 from hf_icd.runtime.guidelines.specifying import specify
-from hf_icd.runtime.text.clinical.reader import COMMA, CONJUNCTION
+from hf_icd.runtime.text.clinical.reader import COMMA, CONJUNCTION, Word
 from hf_icd.runtime.text.clinical.statuses import FAMILY, HYPOTHETICAL
 
-_REACH = 3  # A side belongs to this many words after it.
+_REACH = 3  # A side belongs to this many words after it, or in some languages before it.
 _CLEAR_MAJORITY = 2
 
 
@@ -75,11 +76,19 @@ class Sides:
             words, weight = statement.words, 1 if statement.place.section in ("examination", "results") else 2
             for index, word in enumerate(words):
                 if word.stem in self._all and word.status not in (FAMILY, HYPOTHETICAL):
-                    beside = [words[index - 1]] if index and word.joint <= COMMA and index + 1 == len(words) else []
-                    for other in words[index + 1 : index + 1 + _REACH]:
-                        if other.joint >= CONJUNCTION:
-                            break
-                        beside.append(other)
+                    beside = (_before if self._case.book.sides_follow else _after)(words, index)
                     for stem in {"", *(stem for other in beside for stem in other.offers)}:
                         tallies[stem][word.stem] += weight
         return tallies
+
+
+def _after(words: list[Word], side: int) -> list[Word]:
+    """A side that ends its sentence belongs to the word before it."""
+    is_last = side > 0 and words[side].joint <= COMMA and side + 1 == len(words)
+    following = takewhile(lambda word: word.joint < CONJUNCTION, words[side + 1 : side + 1 + _REACH])
+    return [*words[side - is_last : side], *following]
+
+
+def _before(words: list[Word], side: int) -> list[Word]:
+    joined = takewhile(lambda at: words[at].joint < CONJUNCTION, range(side, max(side - _REACH, 0), -1))
+    return [words[at - 1] for at in joined]

@@ -79,7 +79,27 @@ def usage_of(code: str | None) -> Usage:
     same = {
         stem(word): stem(usual) for usual, words in word_list(code, "equivalents").items() for word in words.split()
     }
-    return replace(usage, shorthand=shorthand, rewrites=rewrites, same=same, implies=word_list(code, "implied"))
+    usage = replace(usage, shorthand=shorthand, rewrites=rewrites, same=same, implies=word_list(code, "implied"))
+    return _with_glossary(usage, glosses) if (glosses := names_in(code, "glossary")) else usage
+
+
+def _with_glossary(usage: Usage, glosses: dict[str, list[str]]) -> Usage:
+    """A word's first sense stands for it, and also counts as its other senses."""
+    english = usage_of("en")
+    implies, stop = dict(english.implies), english.listed("stop")
+    for first, *others in glosses.values():
+        if first.isalpha() and first not in stop and (words := [other for other in others if " " not in other]):
+            implies[first] = " ".join(dict.fromkeys([*implies.get(first, "").split(), *words]))
+    glossary = {phrase: senses[0].strip("-") for phrase, senses in glosses.items()}
+    return replace(usage, glossary=glossary, english=replace(english, implies=implies).to_dict())
+
+
+def names_in(code: str | None, name: str) -> dict[str, list[str]]:
+    """Give a list whose second column has several entries, parted by semicolons. A key may have several lines."""
+    names: dict[str, list[str]] = {}
+    for key, listed, *_ in list_rows(code, name):
+        names.setdefault(key, []).extend(listed.split("; "))
+    return names
 
 
 def word_list(code: str | None, name: str) -> dict[str, str]:

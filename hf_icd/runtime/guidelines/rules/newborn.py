@@ -26,7 +26,7 @@ def apply_newborn(case: Case) -> None:
             if other is not birth:
                 other.drop(reason)
     grams = case.signals("grams", ("present", "historical"))
-    if grams and (weight := float(grams[0].found[1].replace(",", ""))) < _LOW_WEIGHTS[-1][0]:
+    if grams and (weight := float(grams[0].found[1].replace(",", "").replace(".", ""))) < _LOW_WEIGHTS[-1][0]:
         label = next(label for limit, label in _LOW_WEIGHTS if weight < limit)
         reason = "A low birth weight is coded by its grams, before the weeks of gestation (guideline I.C.16.d)."
         for stated in case.believed("P07"):

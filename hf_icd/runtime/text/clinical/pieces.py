@@ -34,6 +34,16 @@ def _fold(written: str) -> str:
     return "".join(letter for letter in letters if letter.isalnum()) or written
 
 
+def fold_text(text: str) -> str:
+    """Give a text in lower case and without accents, each character in its place."""
+    return text.lower() if text.isascii() else "".join(map(_fold_letter, text))
+
+
+@lru_cache(maxsize=10_000)
+def _fold_letter(letter: str) -> str:
+    return unicodedata.normalize("NFD", letter.lower())[0]
+
+
 class Phrases(Generic[Value]):
     """A table of phrases. Case, hyphens and full stops don't count."""
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from operator import itemgetter
 
-from hf_icd.runtime.text.clinical.pieces import Lexeme, Phrases, pieces_of
+from hf_icd.runtime.text.clinical.glossing import Glossing
+from hf_icd.runtime.text.clinical.pieces import Lexeme, Phrases, fold_text, pieces_of
 from hf_icd.runtime.text.clinical.sections import DIAGNOSTIC, Sectioning, Stretch
 from hf_icd.runtime.text.clinical.statuses import ABSENT, FAMILY, HISTORICAL, HYPOTHETICAL, PRESENT, STATUSES, Statuses
 from hf_icd.runtime.text.clinical.stems import WITHOUT, Meaning, Stemmed, Stemming
@@ -80,6 +81,10 @@ class ReadNote:
         index = bisect_right(self._ends, offset)
         return self.statements[min(index, len(self.statements) - 1)] if self.statements else None
 
+    def heading_before(self, offset: int) -> tuple[int, int] | None:
+        index = bisect_right(self.headings, (offset, offset))
+        return self.headings[index - 1] if index else None
+
     def context_at(self, start: int, end: int) -> tuple[str, str | None]:
         """Give the status and the section of a span. Its last word tells, unless only that is denied."""
         if (statement := self.statement_near(start)) is None:
@@ -96,13 +101,17 @@ def _end(piece: Lexeme) -> int:
 
 
 class Reader:
+    """`usage` is the note's. `stemming` is the code book's, which another language reaches through its glosses."""
+
     def __init__(self, usage: Usage) -> None:
-        self.usage, self.stemming = usage, Stemming(usage)
+        english = Usage.from_dict(usage.english) if usage.english else usage
+        self.usage, self.stemming = usage, Stemming(english)
+        self._words = Glossing(usage, self.stemming) if usage.english else self.stemming
         self._sectioning, self._statuses = Sectioning(usage), Statuses(usage)
         self._stop = usage.listed("stop")
-        self._eponyms = self.stemming.of_name(usage.words.get("named_after", ""))
-        self._joints = _MARKS | dict.fromkeys(usage.listed("links"), LINK)
-        self._joints |= dict.fromkeys(usage.listed("and") | usage.listed("or"), CONJUNCTION)
+        self._eponyms = self.stemming.of_name(english.words.get("named_after", ""))
+        self._joints = _MARKS | dict.fromkeys(english.listed("links"), LINK)
+        self._joints |= dict.fromkeys(english.listed("and") | english.listed("or"), CONJUNCTION)
 
     def __reduce__(self) -> tuple[type, tuple[Usage]]:
         """Its caches can't be sent to another process."""
@@ -110,7 +119,8 @@ class Reader:
 
     def read(self, text: str) -> ReadNote:
         headings: list[tuple[int, int]] = []
-        cut = [(place, pieces_of(text, place.start, place.end)) for place in self._sectioning.stretches(text, headings)]
+        stretches = self._sectioning.stretches(_unaccented(text) if self.usage.drops_accents else text, headings)
+        cut = [(place, pieces_of(text, place.start, place.end)) for place in stretches]
         vocabulary = {piece.folded for _, pieces in cut for piece in pieces}
         defined = Phrases(self._definitions(text))
         statements: list[Statement] = []
@@ -129,7 +139,7 @@ class Reader:
             is_diagnostic = place.section in (*DIAGNOSTIC, "past_history") or len(text) < _SHORT_TEXT
             choose = partial(_choose, vocabulary, is_diagnostic)
             self._add_words(
-                statement, self.stemming.stemmed(self._as_meant(text, statement), choose, defined), cues, text
+                statement, self._words.stemmed(self._as_meant(text, statement), choose, defined), cues, text
             )
             statements.append(statement)
         return ReadNote(text, statements, headings)
@@ -168,6 +178,11 @@ class Reader:
             content = [index for index, word in enumerate(words) if word not in self._stop][-len(initials) :]
             if len(initials) > 1 and [words[index][0] for index in content] == initials:
                 yield short, Meaning(tuple(words[content[0] :]), short)
+
+
+def _unaccented(text: str) -> str:
+    pairs = zip(text, fold_text(text), strict=True)
+    return "".join(plain.upper()[0] if letter.isupper() else plain for letter, plain in pairs)
 
 
 def _choose(vocabulary: set[str], is_diagnostic: bool, meanings: list[Meaning]) -> Meaning | None:

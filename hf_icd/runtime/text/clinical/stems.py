@@ -37,7 +37,7 @@ Choice = Callable[[list[Meaning]], Meaning | None]
 
 class Stemming:
     def __init__(self, usage: Usage) -> None:
-        self._usage = usage
+        self.usage = usage
         self._stop, self._whole, self._prefixes = map(usage.listed, ("stop", "unstemmed", "prefixes"))
         self._graded, self._lettered, self._negations = map(usage.listed, ("graded", "lettered", "name_negations"))
         self._turns, self._relational = map(usage.listed, ("name_turns", "name_relational"))
@@ -63,7 +63,9 @@ class Stemming:
 
         `choose` picks among the meanings that need a context, and `defined` is the shorthand of the note itself.
         """
-        spelled = list(self._spelled_out(pieces, choose, defined))
+        return self.stems_of(list(self.spelled_out(pieces, choose, defined)))
+
+    def stems_of(self, spelled: list[Stemmed]) -> list[Stemmed]:
         words, found, index = [word.word for word in spelled], [], 0
         for start, end, meaning in (*self._rewrites.find(words), (len(words), len(words), Meaning(()))):
             found += spelled[index:start]
@@ -90,15 +92,15 @@ class Stemming:
     def _stem(self, word: str) -> str:
         if not word[0].isalnum() or word in self._stop:
             return ""
-        stem = self._usage.numerals.get(word, word)
+        stem = self.usage.numerals.get(word, word)
         if word not in self._whole and word.endswith(self._suffixes) and word.isalpha() and stem == word:
             for suffix in filter(word.endswith, self._suffixes):
-                if len(short := word[: -len(suffix)] + self._usage.suffixes[suffix]) >= _SHORTEST_STEM:
+                if len(short := word[: -len(suffix)] + self.usage.suffixes[suffix]) >= _SHORTEST_STEM:
                     stem = short
                     break
-        return self._usage.same.get(stem, stem)
+        return self.usage.same.get(stem, stem)
 
-    def _spelled_out(
+    def spelled_out(
         self, pieces: Sequence[Lexeme], choose: Choice | None, defined: Phrases[Meaning] | None
     ) -> Iterator[Stemmed]:
         words, end = [piece.folded for piece in pieces], 0
@@ -129,8 +131,8 @@ class Stemming:
                 joined[-1] = Stemmed(before.first, last, before.word + word, self.stem(before.word + word))
             elif before.word in self._graded and (grade := _grade(word)):
                 joined[-1] = Stemmed(before.first, last, before.word + grade, f"{before.stem}#{grade}")
-            elif before.word in self._usage.grades and (grade := _grade(word))[:1].isdigit():
-                joined.append(Stemmed(first, last, word, f"{self.stem(self._usage.grades[before.word])}#{grade}"))
+            elif before.word in self.usage.grades and (grade := _grade(word))[:1].isdigit():
+                joined.append(Stemmed(first, last, word, f"{self.stem(self.usage.grades[before.word])}#{grade}"))
             else:
                 is_letter = before.word in self._lettered and len(word) == 1 and word.isalpha()
                 joined.append(Stemmed(first, last, word, word if is_letter else self.stem(word)))

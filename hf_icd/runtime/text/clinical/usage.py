@@ -24,6 +24,14 @@ class Usage:
             is written with capitals matches only so.
         same: stem → the stem that stands for it everywhere.
         implies: word → words that it also counts as, in a note only: a calf is part of the lower leg.
+        drops_accents: whether headings and signals are written without accents, and match a text that has them.
+
+    A language other than English is glossed, since the code book is English. It has these too:
+        english: the `Usage` by which the glosses are stemmed, as a dict.
+        glossary: phrase → its English words.
+        contractions: word → the word that it counts as in the glossary: "del" is "de".
+        respellings: pattern → what replaces it, in turn, so that cognates are spelled alike.
+        cognates: a root, so spelled → the English words that have it.
     """
 
     headings: dict[str, str] = field(default_factory=dict)
@@ -37,6 +45,12 @@ class Usage:
     shorthand: dict[str, list[list[str]]] = field(default_factory=dict)
     same: dict[str, str] = field(default_factory=dict)
     implies: dict[str, str] = field(default_factory=dict)
+    drops_accents: bool = False
+    english: dict[str, Any] = field(default_factory=dict)
+    glossary: dict[str, str] = field(default_factory=dict)
+    contractions: dict[str, str] = field(default_factory=dict)
+    respellings: dict[str, str] = field(default_factory=dict)
+    cognates: dict[str, str] = field(default_factory=dict)
 
     def listed(self, name: str) -> frozenset[str]:
         return frozenset(self.words.get(name, "").split())

@@ -1,0 +1,1 @@
+"""ICD-10-PCS by composition: an operation's name gives a table, and the note gives the other axes."""
