@@ -76,7 +76,7 @@ def manual_of(
 ) -> dict[str, Any]:
     """Compile the procedures from the English lists, and from the glosses of another language's."""
     lists = []
-    for name in ("procedure_names", "operations", "procedure_values"):
+    for name in ("procedure_names", "operations", "procedure_values", "procedure_words"):
         names = names_in("en", name)
         for key, own in names_in(language, name).items():
             names[key] = [*names.get(key, ()), *map(gloss, own)]

@@ -20,7 +20,7 @@ _LONGEST_NAME = 7  # Stems.
 
 
 def compile_manual(
-    procedures: Procedures, stemming: Stemming, names: Names, operations: Names, values: Names
+    procedures: Procedures, stemming: Stemming, names: Names, operations: Names, values: Names, words: Names
 ) -> dict[str, Any]:
     """Give what a `Manual` is made from.
 
@@ -28,21 +28,28 @@ def compile_manual(
         names: patterns → the names of an operation.
         operations: patterns → words that name an operation only beside a body part, such as "excision".
         values: a value's title → more names for it.
+        words: a word → those that mean the same.
     """
+    same = {stemming.stem(word): stemming.stem(usual) for usual, (own,) in words.items() for word in own.split()}
     indexed: dict[str, list[str]] = defaultdict(list)
     for title, labels in procedures.index.items():
         indexed[" ".join(sorted(labels, key=lambda label: (-len(label), label[2] != "T")))].append(_bare(title))
     sources = ((names, TermSource.CLINICAL), (operations, TermSource.TITLE), (indexed, TermSource.INDEX))
     by_stems: dict[frozenset[str], Term] = {}
     for listed, source in sources:  # A name belongs to the first list that has it.
-        for term in _terms(listed, source, stemming):
+        for term in _alike(_terms(listed, source, stemming), same):
             known = by_stems.setdefault(frozenset(term.stems), term)
             if known.source == source and term.target not in known.target.split():
                 by_stems[frozenset(term.stems)] = known._replace(target=f"{known.target} {term.target}")
+    droppable = {same.get(stem, stem) for stem in stemming.of_name(stemming.usage.words["operating_words"])}
+    for term in [term for term in by_stems.values() if term.source == TermSource.CLINICAL]:
+        if short := tuple(stem for stem in term.stems if stem not in droppable):  # A list has "PEG" for its placement.
+            by_stems.setdefault(frozenset(short), term._replace(stems=short, source=TermSource.SHORTENED))
     return {
+        "same": same,
         "tables": {str(year): tables for year, tables in procedures.tables.items()},
         "names": _packed(by_stems.values()),
-        "values": _packed(_value_terms(procedures, stemming, values)),
+        "values": _packed(_alike(_value_terms(procedures, stemming, values), same)),
     }
 
 
@@ -67,6 +74,10 @@ def _terms(names: Names, source: TermSource, stemming: Stemming) -> Iterator[Ter
     for target, own in names.items():
         stemmed = (stemming.of_name(name) for name in own)
         yield from (Term(stems, target, source, False) for stems in stemmed if 0 < len(stems) <= _LONGEST_NAME)
+
+
+def _alike(terms: Iterable[Term], same: Mapping[str, str]) -> Iterator[Term]:
+    return (term._replace(stems=tuple(dict.fromkeys(same.get(stem, stem) for stem in term.stems))) for term in terms)
 
 
 def _bare(title: str) -> str:

@@ -16,6 +16,7 @@ from hf_icd.runtime.text.packs import names_in, usage_of
 
 _WORD = re.compile(r"[a-z]{4,}")
 _MOST_COGNATES = 4
+_SHORTEST_DRUG = 7  # Letters. A shorter English brand, such as Actos, may be an ordinary word.
 
 
 def translate_book(english: Book, terminology: Terminology, language: str) -> Book:
@@ -27,7 +28,7 @@ def translate_book(english: Book, terminology: Terminology, language: str) -> Bo
         english,
         usage=usage.to_dict(),
         terms=_with_names(english, language, glossing, stemming),
-        drugs=english.drugs | dict(drugs_of(language)),
+        drugs={name: own for name, own in english.drugs.items() if len(name) >= _SHORTEST_DRUG} | dict(drugs_of(language)),
         networks=networks_of(language),
         procedures=manual_of(terminology, stemming, language, glossing.in_english),
     )

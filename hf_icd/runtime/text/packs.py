@@ -86,12 +86,12 @@ def usage_of(code: str | None) -> Usage:
 def _with_glossary(usage: Usage, glosses: dict[str, list[str]]) -> Usage:
     """A word's first sense stands for it, and also counts as its other senses."""
     english = usage_of("en")
-    implies, stop = dict(english.implies), english.listed("stop")
+    implies, stop = english.implies | usage.implies, english.listed("stop")
     for first, *others in glosses.values():
         if first.isalpha() and first not in stop and (words := [other for other in others if " " not in other]):
             implies[first] = " ".join(dict.fromkeys([*implies.get(first, "").split(), *words]))
     glossary = {phrase: senses[0].strip("-") for phrase, senses in glosses.items()}
-    return replace(usage, glossary=glossary, english=replace(english, implies=implies).to_dict())
+    return replace(usage, implies={}, glossary=glossary, english=replace(english, implies=implies).to_dict())
 
 
 def names_in(code: str | None, name: str) -> dict[str, list[str]]:

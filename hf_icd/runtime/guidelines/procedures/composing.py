@@ -7,6 +7,7 @@ from typing import NamedTuple
 from hf_icd.runtime.guidelines.procedures.manual import BOTH, LEFT, RIGHT, Manual, Part, value_of
 from hf_icd.runtime.guidelines.procedures.naming import Named, Naming, distance
 from hf_icd.runtime.guidelines.procedures.patterns import Pattern
+from hf_icd.runtime.guidelines.terms import TermSource
 from hf_icd.runtime.terminology.pcs_tables import APPROACH, DEVICE, PART, QUALIFIER, TABLE, Row, is_blank
 from hf_icd.runtime.text.clinical.reader import CONJUNCTION
 
@@ -17,6 +18,7 @@ _USUAL_PART, _PART_ELSEWHERE, _LEAST_NEAR, _RANK_COST = 0.3, 0.35, 0.1, 0.01
 _USUAL, _ELSEWHERE, _NEAR, _BLANK = 0.7, 0.8, 1.5, 0.1
 _FARTHEST_SIDE, _FARTHEST_VALUE, _CROSSING_COST = 0.62, 1.0, 0.35
 _CLEAR_MAJORITY = 2
+_OWN_NAMES = (TermSource.CLINICAL, TermSource.SHORTENED)  # Their patterns allow for all that their words say.
 _HEART = "02"  # Its sides are no details.
 _PERCUTANEOUS_OPERATIONS = "9H"  # Drainage and Insertion.
 
@@ -159,7 +161,7 @@ class Composer:
         """Take the best three values that share a row with the body part."""
         rows = [row for row in self._tables[table]["rows"] if part in row[PART]]
         near = self._near(base, rivals)
-        worths = [self._worths(pattern, table, axis, rows, near) for axis in (APPROACH, DEVICE, QUALIFIER)]
+        worths = [self._worths(pattern, base, table, axis, rows, near) for axis in (APPROACH, DEVICE, QUALIFIER)]
         best: tuple[float, tuple[tuple[str, str], ...]] | None = None
         for row in rows:
             chosen = [
@@ -202,12 +204,14 @@ class Composer:
         return near
 
     def _worths(
-        self, pattern: Pattern, table: str, axis: int, rows: Sequence[Row], near: dict[str, tuple[float, Named]]
+        self, pattern: Pattern, base: Composed, table: str, axis: int, rows: Sequence[Row], near: dict[str, tuple[float, Named]]
     ) -> dict[tuple[str, str], tuple[float, str]]:
         """Give (character, title) → the worth of each value that an axis may take, and where the note names it."""
         allowed, naming = pattern.rest[axis - 1], self._naming
         is_approach = self._tables[table]["axes"][axis] == "Approach"
         usual = allowed[:1] or ("3" if table[2] in _PERCUTANEOUS_OPERATIONS or table[0] != "0" else OPEN) * is_approach
+        usual_key = next((value_of(row[axis][usual]).key for row in rows if usual in row[axis]), "")
+        named = set(base.name.used) if base.name.term.source in _OWN_NAMES else set()
         worths = {}
         for character, title in (own for row in rows for own in row[axis].items()):
             if len(allowed) > 1 and character not in allowed:
@@ -215,7 +219,11 @@ class Composer:
             key, side = value_of(title)
             worth, how = _USUAL * (character == usual) + _BLANK * is_blank(title), ""
             places = naming.anywhere.get(key, ())
-            if key in near:
+            is_vaguer = key != usual_key and usual_key.startswith(key)  # "Stent", where drug-eluting ones are usual.
+            is_in_name = key in near and bool(allowed) and character != usual and set(near[key][1].used) <= named
+            if is_vaguer or is_in_name:
+                pass
+            elif key in near:
                 worth, how = worth / 4 + near[key][0] + _BLANK * 3 * (side in naming.sides_beside(near[key][1])), "near"
             elif is_approach and usual in (OPEN, KEYHOLE) and character == self._access:
                 worth, how = worth + _ELSEWHERE, "elsewhere"

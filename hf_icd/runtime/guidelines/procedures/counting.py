@@ -31,12 +31,14 @@ def count_grafts(case: Case, procedures: list[Procedure], recode: Recoder) -> No
     grafts = max((_number(case, signal.found.groups()) for signal in case.signals("grafts")), default=0)
     bypasses = [own for own in procedures if own.label[:3] == "021" and own.label[3] in "0123"]
     mammary = next((own for own in bypasses if own.label[-1] in "89"), None)
-    for vein in [own for own in bypasses if own is not mammary][:1]:
+    veins_named = [own for own in bypasses if own.label[-1] not in "89"]
+    for vein in veins_named[:1]:
         if mammary is None and (said := case.signals("mammary")):
             mammary = Procedure("02100Z9", [said[0].place, *vein.places], mentions=vein.mentions)
             procedures.append(mammary)
         veins = min(max(grafts - bool(mammary), 1), _MOST)
-        recode(vein, f"021{veins - 1}09W" if grafts else f"021{vein.label[3]}09W", [3] * bool(grafts))
+        for same in veins_named:
+            recode(same, f"021{veins - 1 if grafts else vein.label[3]}09W", [3, 5, 6] * bool(grafts))
     if mammary:
         recode(mammary, f"02100Z{mammary.label[-1]}", [3])
 

@@ -13,7 +13,7 @@ from hf_icd.runtime.guidelines.terms import TermSource
 from hf_icd.runtime.text.clinical.reader import Statement
 from hf_icd.runtime.text.clinical.statuses import STATUSES
 
-_SOURCE_COSTS = {TermSource.CLINICAL: 0.0, TermSource.INDEX: 0.3, TermSource.TITLE: 0.45}
+_SOURCE_COSTS = {TermSource.CLINICAL: 0.0, TermSource.INDEX: 0.3, TermSource.TITLE: 0.45, TermSource.SHORTENED: 0.1}
 _MOST_NAMES = 60  # Of one sentence, the strongest.
 _LEAST_SHARED = 0.6
 

@@ -32,14 +32,18 @@ class Part(NamedTuple):
 
 
 class Manual:
-    """Args:
-    stored: `tables` by fiscal year, and two packed `TermIndex`es: `names` gives an operation's patterns, and
-        `values` the key of a value.
+    """What is stored has `tables` by fiscal year, and these.
+
+    Attributes:
+        names: the names of operations. A target is their patterns.
+        values: the names of values. A target is a value's key.
+        same: stem → the stem that stands for it in both.
     """
 
     def __init__(self, stored: Mapping[str, Any]) -> None:
         self._editions: dict[int, dict[str, Table]] = {int(year): own for year, own in stored["tables"].items()}
         self.names, self.values = TermIndex(stored["names"]), TermIndex(stored["values"])
+        self.same: dict[str, str] = stored["same"]
         self.parts = cache(self._parts)
 
     @property

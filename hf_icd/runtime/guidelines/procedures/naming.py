@@ -99,9 +99,9 @@ class Naming:
 
     def _found(self, index: TermIndex, statement: Statement, most_gaps: int) -> Iterator[Named]:
         """Give each term at each place of its rarest word, with the nearest places of the others."""
-        words, places = statement.words, defaultdict(list)
+        words, places, same = statement.words, defaultdict(list), self._manual.same
         for at, word in enumerate(words):
-            for stem in word.offers:
+            for stem in {same.get(own, own) for own in word.offers}:
                 places[stem].append(at)
         for term in index.within(places.keys()):
             for start in places[term.stems[0]]:
@@ -117,7 +117,7 @@ class Naming:
                     and STOP not in joints
                     and not (gaps and most_gaps == 1 and max(joints) >= CONJUNCTION)
                 ):
-                    implied = sum(words[at].stem not in term.stems for at in used)
+                    implied = sum(same.get(words[at].stem, words[at].stem) not in term.stems for at in used)
                     cost = _STEP_COST * gaps + sum(_JOINT_COSTS[joint] for joint in joints) + _IMPLIED_COST * implied
                     cost += _SHORTENED_COST * (term.source == TermSource.SHORTENED)
                     yield Named(term, statement, used, len(used) - cost)

@@ -14,6 +14,7 @@ from hf_icd.runtime.guidelines.rules.measures import apply_measures
 from hf_icd.runtime.guidelines.rules.neoplasms import propose_metastases, settle_neoplasms
 from hf_icd.runtime.guidelines.rules.newborn import apply_newborn
 from hf_icd.runtime.guidelines.rules.obstetrics import apply_obstetrics
+from hf_icd.runtime.guidelines.rules.operated import drop_operated
 from hf_icd.runtime.guidelines.rules.stated import propose_stated
 from hf_icd.runtime.guidelines.rules.status import apply_status
 from hf_icd.runtime.guidelines.rules.stroke import apply_sequelae
@@ -28,6 +29,7 @@ BEFORE_WEIGHING = (
     settle_fractures,
     propose_parts,
     propose_stated,
+    drop_operated,
     propose_drugs,
     absorb_vague,
     apply_edits,
