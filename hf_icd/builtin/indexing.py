@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -25,6 +26,7 @@ from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.runtime.terminology.code_system import CodeSystem, Relatives
 from hf_icd.runtime.terminology.systems import ICD10CM, SYSTEMS, system_of
 from hf_icd.runtime.text.analyser import Analyser
+from hf_icd.runtime.text.clinical.usage import Usage
 from hf_icd.runtime.text.language import SIDES, Language
 from hf_icd.runtime.text.packs import has_usage, usage_of
 from hf_icd.runtime.text.tokens import fold
@@ -41,7 +43,9 @@ class Indexer:
     def __init__(self, catalog: Catalog, systems: Sequence[str], language: Language) -> None:
         self.catalog = _CachedCatalog(catalog.descriptions, terms=catalog.terms)
         self.systems, self.language = systems, language
-        self.analyser = Analyser(language, usage=usage_of(language.code) if has_usage(language.code) else None)
+        self.analyser = Analyser(
+            language, usage=_for_layout(usage_of(language.code)) if has_usage(language.code) else None
+        )
         self._reports = shipped_terminology().reports if ICD10CM in systems else {}
 
     def terms(self, coded: Sequence[str] = ()) -> dict[Term, int]:
@@ -140,6 +144,11 @@ class _CachedCatalog(Catalog):
 
     def describe(self, label: str, system: str) -> str:
         return self._described(label, system)
+
+
+def _for_layout(usage: Usage) -> Usage:
+    """The analyser takes only sections and statuses from the clinical reader, and those need no glosses."""
+    return replace(usage, english={}, glossary={}, shorthand={}) if usage.english else usage
 
 
 def _is_plain(origin: int) -> bool:

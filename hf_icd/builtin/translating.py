@@ -28,7 +28,8 @@ def translate_book(english: Book, terminology: Terminology, language: str) -> Bo
         english,
         usage=usage.to_dict(),
         terms=_with_names(english, language, glossing, stemming),
-        drugs={name: own for name, own in english.drugs.items() if len(name) >= _SHORTEST_DRUG} | dict(drugs_of(language)),
+        drugs={name: own for name, own in english.drugs.items() if len(name) >= _SHORTEST_DRUG}
+        | dict(drugs_of(language)),
         networks=networks_of(language),
         procedures=manual_of(terminology, stemming, language, glossing.in_english),
     )

@@ -11,8 +11,9 @@ from hf_icd.builtin.indexing import Indexer
 from hf_icd.builtin.links import mention_links
 from hf_icd.builtin.terms import Term
 from hf_icd.runtime.core.interface import Record
+from hf_icd.runtime.models.evidence.advice import Adviser
 from hf_icd.runtime.models.evidence.candidates import MatchedPassage
-from hf_icd.runtime.models.evidence.count_keys import CODE_KEYS, PLACE_KEYS, Aspects
+from hf_icd.runtime.models.evidence.count_keys import PLACE_KEYS, Aspects
 from hf_icd.runtime.models.evidence.counts import Counts
 from hf_icd.runtime.models.evidence.lexicon import Origin
 from hf_icd.runtime.models.evidence.matcher import Matcher
@@ -38,6 +39,7 @@ def fit_processor(
     systems: Sequence[str],
     language: str | None,
     base: EvidenceProcessor | None = None,
+    adviser: Adviser | None = None,
 ) -> EvidenceProcessor:
     """Learn from `records`, on top of what `base` knows. The result's `examples` hide from each note what it taught.
 
@@ -46,9 +48,9 @@ def fit_processor(
     pack = language_of(language)
     if base is not None:  # Its terms and counts are made of its own stems.
         pack = pack.stemming_like(base.analyser.language)
-    teacher = _Teacher(records, Indexer(catalog, systems, pack), _Legacy.of(base, systems))
+    teacher = _Teacher(records, Indexer(catalog, systems, pack), _Legacy.of(base, systems), adviser)
     processor = teacher.processor
-    processor.features = feature_names(processor.matcher, with_counts=bool(records))
+    processor.features = feature_names(processor.matcher, bool(records), adviser is not None)
     teacher.count()
     processor.unseen_by = teacher.unseen_by
     return processor
@@ -99,7 +101,7 @@ def _fold(record: Record) -> int:
 class _Teacher:
     """Gives the memory of all training notes, or of all but one fold."""
 
-    def __init__(self, records: Sequence[Record], indexer: Indexer, legacy: _Legacy) -> None:
+    def __init__(self, records: Sequence[Record], indexer: Indexer, legacy: _Legacy, adviser: Adviser | None) -> None:
         self.records, self.legacy, analyser = records, legacy, indexer.analyser
         self.counted = affordable(records)
         counted_folds = np.array([_fold(record) for record in self.counted], dtype=int)
@@ -119,7 +121,7 @@ class _Teacher:
         self.lexicon = indexer.lexicon(terms)
         self.links = indexer.links(self.lexicon)
         self.counts, self.fold_counts = Counts(), {-1: Counts()}
-        self.processor = EvidenceProcessor(Knowledge(analyser, MatcherSettings(), self.lexicon, self.memory()))
+        self.processor = EvidenceProcessor(Knowledge(analyser, MatcherSettings(), self.lexicon, self.memory(), adviser))
 
     def memory(self, fold: int = -1) -> Memory:
         support = np.zeros(len(self.lexicon.term_labels), dtype=np.int32)
@@ -161,7 +163,7 @@ def _count(record: Record, processor: EvidenceProcessor) -> Counts:
         is_coded, is_evidence, _ = targets_of(matched, record, spans_of(matched), objections).T
         is_any_evidence = np.isin(matched.lanes(found.anchors), matched.lanes(found.positions)[is_evidence])
         is_counted = objections == 0  # That a denied finding is not coded says nothing about its term.
-        for table, outcome in ((CODE_KEYS, is_coded), (PLACE_KEYS, is_any_evidence)):
+        for table, outcome in ((aspects.code_keys, is_coded), (PLACE_KEYS, is_any_evidence)):
             keys += [column[is_counted] for column in aspects.keys(table).values()]
             is_right += [outcome[is_counted]] * len(table)
         neighbour_keys, is_taken = _neighbours(matched, record, is_evidence)

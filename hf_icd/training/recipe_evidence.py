@@ -5,14 +5,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from hf_icd.builtin.coder import shipped_ranker
+from hf_icd.builtin.guidelines import packed_guidelines
 from hf_icd.data.catalogs.shipped import with_builtin_names
 from hf_icd.data.corpora.corpus import Corpus
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.interface import Record
+from hf_icd.runtime.models.evidence.advice import Adviser
 from hf_icd.runtime.models.evidence.configuration import EvidenceConfig
 from hf_icd.runtime.models.evidence.modeling import EvidenceForIcdCoding
 from hf_icd.runtime.models.evidence.processing import EvidenceProcessor
-from hf_icd.runtime.terminology.systems import has_free_labels
+from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS, has_free_labels
+from hf_icd.runtime.text.packs import has_usage
 from hf_icd.runtime.text.tokens import Tokeniser
 from hf_icd.training.evidence_fitting import affordable, fit_processor
 from hf_icd.training.recipe import ModelOptions, Plan, shared_settings
@@ -39,7 +42,8 @@ def evidence_recipe(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
             "--recipe paper, --hierarchical and --hierarchy-weight are for the paper's models: add --model caml."
         )
     logger.info("Learning terms from %d notes and the catalogue.", len(corpus.train))
-    processor = _fit(corpus.train, corpus, base)
+    adviser = _adviser(corpus)
+    processor = _fit(corpus.train, corpus, base, adviser)
     kept = {name: getattr(base.config, name) for name in ("hidden_size", "negation") if base}
     model = EvidenceForIcdCoding(EvidenceConfig(features=processor.features, **kept, **shared_settings(corpus)))
     model.processor = processor
@@ -64,10 +68,20 @@ def evidence_recipe(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
     def finish(trained: Any) -> None:
         """Notes that were held out only to tune the threshold still have terms to teach."""
         if corpus.held_out_name == "held-out":
-            trained.processor = _fit([*corpus.train, *corpus.held_out], corpus, base)
+            trained.processor = _fit([*corpus.train, *corpus.held_out], corpus, base, adviser)
         trained.processor.unseen_by = None  # It holds the training notes.
+        if adviser is not None:
+            adviser.remembered = None
 
     return Plan(model, train, arguments, finish, threshold)
+
+
+def _adviser(corpus: Corpus) -> Adviser | None:
+    if not has_usage(corpus.language) or not set(corpus.systems) <= {ICD10CM, ICD10PCS}:
+        return None
+    adviser = Adviser(packed_guidelines(corpus.language), corpus.systems)
+    adviser.remembered = {}
+    return adviser
 
 
 def _variety(records: Sequence[Record], tokeniser: Tokeniser) -> float:
@@ -79,7 +93,7 @@ def _variety(records: Sequence[Record], tokeniser: Tokeniser) -> float:
     return min(max((len(stems) / _VARIED_STEMS) ** 2, _LEAST_VARIETY), 1.0)
 
 
-def _fit(records: Sequence[Record], corpus: Corpus, base: Any) -> EvidenceProcessor:
+def _fit(records: Sequence[Record], corpus: Corpus, base: Any, adviser: Adviser | None) -> EvidenceProcessor:
     """A base model's terms carry over if they are in the same language and the same kind of codes."""
     is_alike = (
         base is not None
@@ -87,4 +101,6 @@ def _fit(records: Sequence[Record], corpus: Corpus, base: Any) -> EvidenceProces
         and has_free_labels(base.config.code_systems) == has_free_labels(corpus.systems)
     )
     catalog = with_builtin_names(corpus.catalog, corpus.systems, corpus.language)
-    return fit_processor(records, catalog, corpus.systems, corpus.language, base.processor if is_alike else None)
+    return fit_processor(
+        records, catalog, corpus.systems, corpus.language, base.processor if is_alike else None, adviser
+    )

@@ -9,7 +9,7 @@ from hf_icd.runtime.core.errors import IcdError, check_choice
 from hf_icd.runtime.core.interface import MENTIONS, SETTINGS
 from hf_icd.runtime.terminology.systems import ICD10CM, SYSTEMS
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 TASK = "icd-coding"
 FILES_KEY = "model_files"  # In a saved config only.
 

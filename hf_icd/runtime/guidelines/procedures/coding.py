@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from hf_icd.runtime.guidelines.case import Case
 from hf_icd.runtime.guidelines.problems import BELIEVED
+from hf_icd.runtime.guidelines.procedures.composing import Composed, Composer
 from hf_icd.runtime.guidelines.procedures.counting import count_grafts, count_hours, count_levels, count_stents
 from hf_icd.runtime.guidelines.procedures.features import inputs_of
 from hf_icd.runtime.guidelines.procedures.finding import Procedure, compositions
@@ -18,17 +19,16 @@ _OPEN_SHARE = 0.85  # Of its lead over the threshold, a score keeps this for eac
 _OPERATIONS = "01"  # The sections whose codes come first.
 
 
-def find_procedures(case: Case, year: int) -> list[Procedure]:
+def find_procedures(case: Case, year: int, passed_over: list[Composed] | None = None) -> list[Procedure]:
     """Enter the note's procedures into a case of their own, and give those that were done in this stay."""
-    manual = case.book.manual
-    tables = manual.tables(year)
+    tables = case.book.manual.tables(year)
 
     def recode(procedure: Procedure, label: str, settled: Iterable[int]) -> None:
         if values_of(tables, label):
             procedure.label = label
             procedure.open = {place: axis for place, axis in procedure.open.items() if place not in settled}
 
-    found = merge(case, compositions(Naming(case, manual), manual, year))
+    found = merge(case, compositions(Composer(Naming(case), year, passed_over)))
     done = [procedure for procedure in found if not procedure.is_dropped]
     for rule in RULES:
         rule(case, done, recode)
@@ -41,9 +41,9 @@ def find_procedures(case: Case, year: int) -> list[Procedure]:
     return list(distinct.values())
 
 
-def code_procedures(case: Case, year: int) -> list[Procedure]:
+def code_procedures(case: Case, year: int, passed_over: list[Composed] | None = None) -> list[Procedure]:
     """Give every procedure that the note names, with its score as its `belief`, the principal one first."""
-    done = find_procedures(case, year)
+    done = find_procedures(case, year, passed_over)
     every = [own for own in case.problems if isinstance(own, Procedure)]
     for procedure, score in zip(
         every, case.book.network(PROCEDURES).probabilities(inputs_of(case, every)), strict=True

@@ -68,7 +68,7 @@ def _wording(procedure: Procedure) -> dict[str, float]:
         "name_cost": min(len(used) - best.name.strength, 2),
         "gaps": math.log1p(used[-1] - used[0] + 1 - len(used)),
         "merit": min(best.merit, 5) / 3,
-        "has_part": best.part is not None,
+        "has_part": best.site.named is not None,
         "is_part_open": TABLE in procedure.open,
     }
 

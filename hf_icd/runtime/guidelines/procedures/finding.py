@@ -6,16 +6,14 @@ from dataclasses import dataclass, field
 from hf_icd.runtime.guidelines.case import Case
 from hf_icd.runtime.guidelines.problems import Place, Problem
 from hf_icd.runtime.guidelines.procedures.composing import Composed, Composer
-from hf_icd.runtime.guidelines.procedures.manual import Manual
-from hf_icd.runtime.guidelines.procedures.naming import Named, Naming
+from hf_icd.runtime.guidelines.procedures.naming import Named
 from hf_icd.runtime.guidelines.procedures.patterns import alternatives, parse
 from hf_icd.runtime.guidelines.terms import TermSource
-from hf_icd.runtime.text.clinical.reader import Statement
 from hf_icd.runtime.text.clinical.statuses import STATUSES
 
 _SOURCE_COSTS = {TermSource.CLINICAL: 0.0, TermSource.INDEX: 0.3, TermSource.TITLE: 0.45, TermSource.SHORTENED: 0.1}
 _MOST_NAMES = 60  # Of one sentence, the strongest.
-_LEAST_SHARED = 0.6
+_LEAST_ADDED = 0.15  # Strength, by a name that shares words with a better one.
 
 
 @dataclass(eq=False)
@@ -35,12 +33,11 @@ class Procedure(Problem):
 Recoder = Callable[[Procedure, str, Iterable[int]], None]
 
 
-def compositions(naming: Naming, manual: Manual, year: int) -> Iterator[Composed]:
-    composer = None
-    for statement in naming.case.reading.statements:
-        if names := naming.operations(statement):
-            composer = composer or Composer(naming, manual, year)
-            yield from _best(composer, sorted(names, key=lambda name: -name.strength)[:_MOST_NAMES])
+def compositions(composer: Composer) -> Iterator[Composed]:
+    """Give the best readings of each sentence."""
+    for statement in composer.naming.case.reading.statements:
+        names = sorted(composer.naming.operations(statement), key=lambda name: -name.strength)
+        yield from _best(composer, names[:_MOST_NAMES])
 
 
 def place_of(case: Case, composed: Composed) -> Place:
@@ -58,39 +55,28 @@ def place_of(case: Case, composed: Composed) -> Place:
 
 def _best(composer: Composer, names: list[Named]) -> Iterator[Composed]:
     """Take the operation that explains most, then the best of those that still add a word of their own."""
-    tried = []
-    for name in names:
-        rivals = _rivals(name, names)
-        options = [
-            [
-                composed
-                for written in choice
-                for composed in _marked(composer.compose(parse(written), name, rivals), written != choice[0])
-            ]
-            for choice in alternatives(name.key)
-        ]
-        if options := [option for option in options if option]:
-            option = max(options, key=lambda own: own[0].merit)
-            tried.append((option[0].merit - _SOURCE_COSTS[name.term.source], option))
+    readings = [reading for name in names for reading in _readings(composer, name, _rivals(name, names))]
     taken: set[int] = set()
-    for _, option in sorted(tried, key=lambda own: -own[0]):
-        name = option[0].name
-        new = set(name.used) - taken
-        if new and (len(new) == len(name.used) or name.strength - (len(name.used) - len(new)) >= _LEAST_SHARED / 4):
-            for composed in option:
-                composed.marks |= {"is_shared"} if len(new) < len(name.used) else set()
-                taken.update(name.used, composed.part.used if _is_beside(composed, name.statement) else ())
-            yield from option
+    for reading in sorted(readings, key=lambda own: _SOURCE_COSTS[own[0].name.term.source] - own[0].merit):
+        name = reading[0].name
+        shared = len(taken.intersection(name.used))
+        if shared < len(name.used) and (not shared or name.strength - shared >= _LEAST_ADDED):
+            for composed in reading:
+                composed.marks |= {"is_shared"} if shared else set()
+                taken.update(name.used, composed.site.near)
+            yield from reading
+        elif composer.passed_over is not None:
+            composer.passed_over += reading
 
 
-def _marked(found: list[Composed], is_companion: bool) -> list[Composed]:
-    for composed in found if is_companion else ():
-        composed.marks.add("is_companion")
-    return found
-
-
-def _is_beside(composed: Composed, statement: Statement) -> bool:
-    return composed.part is not None and composed.part.statement is statement
+def _readings(composer: Composer, name: Named, rivals: set[int]) -> Iterator[list[Composed]]:
+    """Give the codes of each of a name's patterns, with those that always go with it."""
+    for first, *companions in alternatives(name.key):
+        if found := composer.compose(parse(first), name, rivals):
+            more = [composed for written in companions for composed in composer.compose(parse(written), name, rivals)]
+            for composed in more:
+                composed.marks.add("is_companion")
+            yield found + more
 
 
 def _rivals(name: Named, names: list[Named]) -> set[int]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from hf_icd.runtime.guidelines.case import Case
-from hf_icd.runtime.guidelines.procedures.manual import BOTH, LEFT, RIGHT, Manual
+from hf_icd.runtime.guidelines.procedures.manual import BOTH, LEFT, RIGHT
 from hf_icd.runtime.guidelines.terms import Term, TermIndex, TermSource
 from hf_icd.runtime.text.clinical.reader import CONJUNCTION, STOP, Statement
 from hf_icd.runtime.text.clinical.statuses import ABSENT, PRESENT
@@ -35,21 +35,21 @@ class Named:
 
 
 class Naming:
-    def __init__(self, case: Case, manual: Manual) -> None:
-        self.case, self._manual = case, manual
+    def __init__(self, case: Case) -> None:
+        self.case, self.manual = case, case.book.manual
         lists = {LEFT: "left", RIGHT: "right", BOTH: "both"}
         self.side_of = {stem: side for side, name in lists.items() for stem in case.book.stems(name)}
         self._values: dict[Statement, list[Named]] = {}
         self._unfit = case.book.stems("no_approach")
 
     def operations(self, statement: Statement) -> list[Named]:
-        return list(self._found(self._manual.names, statement, _NAME_GAPS))
+        return list(self._found(self.manual.names, statement, _NAME_GAPS))
 
     def values(self, statement: Statement) -> list[Named]:
         """A denied value is not named, and neither is the "open" of an open fracture."""
         if statement not in self._values:
             words, kept = statement.words, []
-            for named in self._found(self._manual.values, statement, _VALUE_GAPS):
+            for named in self._found(self.manual.values, statement, _VALUE_GAPS):
                 is_denied = any(WITHOUT + words[at].stem in words[at].offers for at in named.used)
                 beside = words[max(named.used[0] - 1, 0) : named.used[-1] + 2] if named.key == "open" else []
                 if is_denied == any(stem.startswith(WITHOUT) for stem in named.term.stems) and not any(
@@ -87,6 +87,12 @@ class Naming:
                     tallies[""][self.side_of[word.stem]] += weight
         return tallies
 
+    @cached_property
+    def access(self) -> str:
+        """The approach that the note's description shows: "0" for open, "4" for keyhole surgery, or ""."""
+        keyhole, opened = (len(self.case.signals(name)) for name in ("keyhole", "opened"))
+        return "0" if self.case.signals("converted") or opened > keyhole else "4" if keyhole else ""
+
     def sides_beside(self, named: Named) -> list[str]:
         words, first, last = named.statement.words, named.used[0], named.used[-1]
         after = _SIDE_REACH if self.case.book.sides_follow else 0
@@ -99,7 +105,7 @@ class Naming:
 
     def _found(self, index: TermIndex, statement: Statement, most_gaps: int) -> Iterator[Named]:
         """Give each term at each place of its rarest word, with the nearest places of the others."""
-        words, places, same = statement.words, defaultdict(list), self._manual.same
+        words, places, same = statement.words, defaultdict(list), self.manual.same
         for at, word in enumerate(words):
             for stem in {same.get(own, own) for own in word.offers}:
                 places[stem].append(at)

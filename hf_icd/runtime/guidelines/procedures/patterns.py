@@ -5,6 +5,7 @@ is `?` must be named by the note. In the last three places a lone character is o
 """
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from hf_icd.runtime.terminology.pcs_tables import TABLE
@@ -27,6 +28,7 @@ class Pattern(NamedTuple):
         return None if min(ranks) < 0 else sum(ranks)
 
 
+@cache
 def parse(written: str) -> Pattern:
     """A pattern may stop short, as the index's do."""
     places = [(several or one).strip(ANY) for several, one in _PLACE.findall(written)]

@@ -1,7 +1,7 @@
 """The ICD-10-PCS guidelines that act between codes, and on a whole note."""
 
 from hf_icd.runtime.guidelines.case import Case
-from hf_icd.runtime.guidelines.procedures.composing import KEYHOLE, OPEN
+from hf_icd.runtime.guidelines.procedures.axes import KEYHOLE, OPEN
 from hf_icd.runtime.guidelines.procedures.finding import Procedure, Recoder
 
 _INSPECTION, _REPAIR, _SUPPLEMENT = "JQU"

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
+from hf_icd.runtime.models.evidence.advice_features import Backing
 from hf_icd.runtime.models.evidence.lexicon import Lexicon
 from hf_icd.runtime.models.evidence.memory import Memory
 from hf_icd.runtime.models.evidence.settings import MatcherSettings
@@ -40,6 +41,9 @@ class Candidates:
     def take(self, rows: np.ndarray) -> "Candidates":
         return Candidates(*(getattr(self, column.name)[rows] for column in fields(self)))
 
+    def joined(self, other: "Candidates") -> "Candidates":
+        return Candidates(*(np.concatenate([getattr(own, c.name) for own in (self, other)]) for c in fields(self)))
+
 
 class MatchedPassage:
     """A passage's candidates, what they were found with, and the measures of each that the next stage shares."""
@@ -52,9 +56,11 @@ class MatchedPassage:
         lexicon: Lexicon,
         memory: Memory,
         settings: MatcherSettings,
+        backing: Backing | None = None,
     ) -> None:
         self.passage, self.words, self.candidates = passage, words, candidates
         self.lexicon, self.memory, self.settings = lexicon, memory, settings
+        self.backing = backing  # From the adviser, if the model has one.
 
         # [candidates, TERM_WORDS], by the words of the term.
         self.term_words = lexicon.term_words[candidates.terms]

@@ -29,6 +29,12 @@ CODE_KEYS = {
     "code_previous": ("code", "previous_word"),
     "code_next": ("code", "next_word"),
 }
+# The same, in a model that has an adviser.
+HINT_KEYS = {
+    "hint_code": ("code", "hint"),
+    "hint_ending": ("ending", "hint"),
+    "hint_category": ("category", "is_hinted", "ending"),
+}
 # Counted as right when the candidate's anchor is evidence for any code of its system.
 PLACE_KEYS = {
     "phrase": ("phrase", "is_procedure"),
@@ -81,6 +87,11 @@ class Aspects:
         padded = np.pad(passage.hashes, 1)
         self.previous_word, self.next_word = padded[:-2][matched.first], padded[2:][matched.last]
         self.topic = _topic(matched)
+
+        # What the guidelines found there.
+        self.code_keys = CODE_KEYS | HINT_KEYS if matched.backing else CODE_KEYS
+        if matched.backing:
+            self.hint, self.is_hinted = matched.backing.terms, matched.backing.features["is_hinted"]
 
     def keys(self, table: Mapping[str, tuple[str, ...]]) -> dict[str, np.ndarray]:
         """Give name → [candidates] hashes."""

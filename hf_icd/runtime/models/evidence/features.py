@@ -7,7 +7,7 @@ import numpy as np
 
 from hf_icd.runtime.core.interface import Objection
 from hf_icd.runtime.models.evidence.candidates import MatchedPassage
-from hf_icd.runtime.models.evidence.count_keys import CODE_KEYS, PLACE_KEYS, Aspects
+from hf_icd.runtime.models.evidence.count_keys import PLACE_KEYS, Aspects
 from hf_icd.runtime.models.evidence.lexicon import Origin
 from hf_icd.runtime.models.evidence.objections import is_negated_at
 from hf_icd.runtime.models.evidence.spelling import EXACT, LINK, ROOT, SPELLING
@@ -25,12 +25,14 @@ _PREFER_FOLLOWING = 0.25  # Of two sides at the same distance, the one after a w
 def features_of(matched: MatchedPassage, objections: np.ndarray) -> Features:
     """Give every feature that needs no training notes."""
     wording = _match(matched) | _layout(matched) | _rivals(matched) | _description(matched)
+    wording |= matched.backing.features if matched.backing else {}
     return wording | _code(matched) | _sides(matched) | _context(matched, objections) | _place_in_note(matched)
 
 
 def count_features(matched: MatchedPassage) -> Features:
     """Give how often each of the candidate's keys was seen in training, and how often it was right."""
-    keys = Aspects(matched).keys(CODE_KEYS | PLACE_KEYS)
+    aspects = Aspects(matched)
+    keys = aspects.keys(aspects.code_keys | PLACE_KEYS)
     tallies = matched.memory.counts.look_up(np.stack(list(keys.values())))
     seen, right = np.moveaxis(tallies.astype(np.float32), -1, 0)  # [keys, candidates]
     columns = {

@@ -1,11 +1,15 @@
 """The match stage: find where most of a term's words, or words that may stand for them, occur close together."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
+from hf_icd.runtime.guidelines.hints import Hint
+from hf_icd.runtime.models.evidence.advice import Advice, advice_for
+from hf_icd.runtime.models.evidence.advice_features import backing_of, overlaps
 from hf_icd.runtime.models.evidence.arrays import best_of_each, expand, pair, unpair
 from hf_icd.runtime.models.evidence.candidates import Candidates, MatchedPassage
 from hf_icd.runtime.models.evidence.lexicon import Lexicon, Origin
@@ -30,16 +34,32 @@ class Matcher:
         of_code = np.where(of_known_code, settings.known_bonus, -settings.vague_penalty * is_vague)
         self._bonuses = settings.learned_bonus * is_learned + of_code
 
-    def match(self, passage: Passage) -> MatchedPassage:
-        """Give the best few candidates at each word of the passage."""
+    def match(self, passage: Passage, hints: Sequence[Hint] | None = None) -> MatchedPassage:
+        """Give the best few candidates at each word of the passage, and one for each hint that has none."""
         words = WordMatches(passage, self.lexicon, self.speller, self.memory.links, self.settings)
         tried = self._align(*self._anchored_terms(passage, words), words)
         kept, winners = self._best_at_each_anchor(tried)
         lenders, borrowers = self._lend(tried, winners, kept, words)
         candidates = tried.take(np.concatenate([kept, lenders]))
         candidates.labels[len(kept) :] = borrowers
+        backing = None
+        if hints is not None:
+            advice, matched = advice_for(passage, hints, self.lexicon), len(candidates)
+            candidates = candidates.joined(self._advised(advice, candidates, words))
+            backing = backing_of(advice, candidates.labels, candidates.anchors, self.lexicon)
+            backing.features["is_only_hinted"] = np.arange(len(candidates)) >= matched
         candidates.quality = candidates.quality.astype(np.float32)
-        return MatchedPassage(passage, words, candidates, self.lexicon, self.memory, self.settings)
+        return MatchedPassage(passage, words, candidates, self.lexicon, self.memory, self.settings, backing)
+
+    def _advised(self, advice: Advice, found: Candidates, words: WordMatches) -> Candidates:
+        """Match the description of each hinted code that is no candidate yet, and give it the hint's words."""
+        hints, rows = overlaps(advice, found.anchors)
+        new = np.setdiff1d(np.arange(len(advice.labels)), hints[advice.labels[hints] == found.labels[rows]])
+        new = new[np.unique(pair(advice.labels[new], advice.anchors[new]), return_index=True)[1]]
+        added = self._align(self.lexicon.descriptions[advice.labels[new]], advice.anchors[new], words)
+        added.positions = added.positions.clip(advice.first[new, None], advice.last[new, None])
+        added.positions[:, -2], added.positions[:, -1] = advice.first[new], advice.last[new]
+        return added
 
     def _anchored_terms(self, passage: Passage, words: WordMatches) -> tuple[np.ndarray, np.ndarray]:
         """Give (term, anchor): the terms that each window covers best, at each occurrence of their weightiest word."""

@@ -33,7 +33,7 @@ class EvidenceProcessor(IcdProcessor):
     """
 
     def __init__(self, knowledge: Knowledge, features: Sequence[str] = ()) -> None:
-        self.analyser, self.settings, self.lexicon, self.memory = knowledge
+        self.analyser, self.settings, self.lexicon, self.memory, self.adviser = knowledge
         self.features = list(features)
         speller = Speller(self.lexicon, self.analyser, self.settings)
         self.matcher = Matcher(self.lexicon, self.memory, speller, self.settings)
@@ -41,7 +41,8 @@ class EvidenceProcessor(IcdProcessor):
 
     def match(self, text: str, matcher: Matcher | None = None) -> Iterator[MatchedPassage]:
         """Give each passage of a note that has a candidate."""
-        return filter(len, map((matcher or self.matcher).match, self.analyser.analyse(text)))
+        hints = self.adviser and self.adviser.hints(text)
+        return filter(len, ((matcher or self.matcher).match(own, hints) for own in self.analyser.analyse(text)))
 
     def encode(self, text: str) -> EncodedNote:
         return EncodedNote([featurise(matched, self.features) for matched in self.match(text)])
@@ -72,7 +73,7 @@ class EvidenceProcessor(IcdProcessor):
         return batch | ({"labels": torch.from_numpy(np.concatenate(targets)).float()} if targets else {})
 
     def save(self, folder: Path) -> None:
-        write_knowledge(Knowledge(self.analyser, self.settings, self.lexicon, self.memory), folder)
+        write_knowledge(Knowledge(self.analyser, self.settings, self.lexicon, self.memory, self.adviser), folder)
 
     @classmethod
     def load(cls, config: Any, fetch: Fetch) -> "EvidenceProcessor | None":
@@ -85,9 +86,9 @@ class EvidenceProcessor(IcdProcessor):
         return cls(knowledge, config.features)
 
 
-def feature_names(matcher: Matcher, with_counts: bool) -> list[str]:
+def feature_names(matcher: Matcher, with_counts: bool, with_hints: bool = False) -> list[str]:
     """List the features that a new model can use. One that has had no training notes has no use for the counts."""
-    matched = matcher.match(Analyser(Language()).passage("word"))
+    matched = matcher.match(Analyser(Language()).passage("word"), [] if with_hints else None)
     return [*features_of(matched, objections_to(matched)), *(count_features(matched) if with_counts else ())]
 
 

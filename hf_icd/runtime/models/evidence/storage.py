@@ -15,6 +15,7 @@ from scipy import sparse
 from hf_icd.runtime.core.configuration import FORMAT_VERSION, check_format
 from hf_icd.runtime.core.errors import IcdError, check_choice
 from hf_icd.runtime.core.interface import Fetch
+from hf_icd.runtime.models.evidence.advice import Adviser
 from hf_icd.runtime.models.evidence.counts import Counts
 from hf_icd.runtime.models.evidence.format_1 import upgrade_format_1
 from hf_icd.runtime.models.evidence.kinship import Kinship
@@ -29,6 +30,7 @@ from hf_icd.runtime.text.language import Language
 SETTINGS_FILE = "evidence_settings.json"
 WORDS_FILE = "evidence_words.json.gz"
 ARRAYS_FILE = "evidence_arrays.safetensors"
+ADVISER_FILE = "evidence_guidelines.json.gz"
 _KINSHIP = ("subcategory", "category", "branch", "ending", "kin")
 _DAMAGE = (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError, zlib.error, SafetensorError)
 
@@ -40,15 +42,17 @@ class Knowledge(NamedTuple):
     settings: MatcherSettings
     lexicon: Lexicon
     memory: Memory
+    adviser: Adviser | None = None
 
 
 def write_knowledge(knowledge: Knowledge, folder: Path) -> None:
-    analyser, settings, lexicon, memory = knowledge
+    analyser, settings, lexicon, memory, adviser = knowledge
     stored = {
         "analyser_version": analyser.version,
         "matcher": asdict(settings),
         "language": analyser.language.to_dict(),
         "usage": analyser.reader and analyser.reader.usage.to_dict(),
+        "has_adviser": adviser is not None,
     }
     words = {
         "format_version": FORMAT_VERSION,
@@ -73,6 +77,8 @@ def write_knowledge(knowledge: Knowledge, folder: Path) -> None:
         "count_keys": memory.counts.keys,
         "count_tallies": memory.counts.tallies,
     }
+    if adviser is not None:
+        (folder / ADVISER_FILE).write_bytes(adviser.packed)
     (folder / SETTINGS_FILE).write_bytes(f"{json.dumps(stored, indent=1, ensure_ascii=False)}\n".encode())
     (folder / WORDS_FILE).write_bytes(gzip.compress(json.dumps(words).encode(), compresslevel=5, mtime=0))
     (folder / ARRAYS_FILE).write_bytes(save({name: np.ascontiguousarray(array) for name, array in arrays.items()}))
@@ -94,7 +100,11 @@ def read_knowledge(config: Any, fetch: Fetch) -> Knowledge | None:
             stored = json.loads(_required(settings_file, SETTINGS_FILE).read_bytes())
         if version < 3:  # These had no clinical reader and no counts of reports.
             stored, arrays = stored | {"usage": None}, arrays | {"trait_reports": np.zeros_like(arrays["trait_side"])}
-        return _assemble(stored, words, arrays)
+        knowledge = _assemble(stored, words, arrays)
+        if version < 4 or not stored["has_adviser"]:
+            return knowledge
+        packed = _required(fetch(ADVISER_FILE), ADVISER_FILE).read_bytes()
+        return knowledge._replace(adviser=Adviser(packed, words["systems"]))
     except IcdError:
         raise
     except _DAMAGE:

@@ -56,7 +56,7 @@ class Glossing:
                 english = max(entries, key=lambda entry: _likeness(" ".join(entry[0]), said))[1]
             else:
                 english = _FILLER if said in self._stop else self._cognate(said)
-            yield from (Stemmed(words[index].first, words[end - 1].last, own, "") for own in english.split())
+            yield from (Stemmed(words[index].first, words[end - 1].last, own, "") for own in _words(english))
             index = end
 
     def _without_articles(self, phrase: str) -> list[str]:
@@ -76,6 +76,11 @@ class Glossing:
         for spelling, plain in self._respellings:
             word = spelling.sub(plain, word)
         return word
+
+
+@lru_cache(_CACHED_WORDS)
+def _words(english: str) -> list[str]:
+    return [piece.folded for piece in pieces_of(english)] if english[:1].isalnum() else english.split()
 
 
 def _likeness(one: str, other: str) -> tuple[int, int]:
