@@ -35,6 +35,7 @@ def serve(
     catalog: Any = None,
     language: str | None = None,
     task: str | None = None,
+    terms: Any = None,
 ) -> None:
     """Serve the review page and the HTTP API until the process is interrupted.
 
@@ -48,6 +49,7 @@ def serve(
         setting, edition: the defaults for every note, in place of the model's.
         catalog: the official ICD-10-CM files of a year that is not shipped.
         language, task: which built-in coder, as in `load_coder`.
+        terms: a table of your own terms, as in `load_coder`.
 
     Example:
         >>> hf_icd.serve("runs/codiesp", reviews="reviews")  # doctest: +SKIP
@@ -66,7 +68,9 @@ def serve(
             from hf_icd.app.provenance import describe_model
             from hf_icd.builtin.coder import load_coder
 
-            coder = load_coder(model, catalog=catalog, language=language, task=task, setting=setting, edition=edition)
+            coder = load_coder(
+                model, catalog=catalog, language=language, task=task, terms=terms, setting=setting, edition=edition
+            )
             app = create_app(
                 coder,
                 describe_model(coder.model, model),

@@ -17,6 +17,7 @@ from hf_icd.builtin.cache import cached, fingerprint
 from hf_icd.builtin.compiling import RESOURCES
 from hf_icd.builtin.guidelines import packed_guidelines
 from hf_icd.builtin.indexing import Indexer
+from hf_icd.builtin.term_files import read_own_terms
 from hf_icd.data.catalogs.shipped import builtin_catalog, with_builtin_names
 from hf_icd.data.corpora import codiesp
 from hf_icd.data.notes.coded import Paths, as_paths
@@ -46,6 +47,7 @@ def load_coder(
     *,
     language: str | None = None,
     task: str | None = None,
+    terms: Paths = None,
     catalog: Paths = None,
     **pipeline_kwargs: Any,
 ) -> IcdCodingPipeline:
@@ -54,6 +56,7 @@ def load_coder(
     Args:
         language: of the built-in coder, `"en"` (the default) or `"es"`.
         task: of the built-in coder, `"diagnosis"` (the default), `"procedure"` or `"all"`.
+        terms: a table of `code` and `term`. Each term means its code at once, in place of any other meaning.
         catalog: the official ICD-10-CM or ICD-10-PCS files of a year that is not shipped.
         pipeline_kwargs: the pipeline's. Those of a call, such as `setting`, become its defaults.
 
@@ -76,6 +79,9 @@ def load_coder(
             raise IcdError("--catalog adds an edition of ICD-10, which this model does not code: leave it out.")
         coder.model = copy.copy(coder.model)  # The caller's own keeps its guidelines.
         coder.model.guidelines = packed_guidelines(coder.model.config.language, paths)
+    if paths := as_paths(terms):
+        coder.model = copy.copy(coder.model)
+        coder.model.own_terms = read_own_terms(paths, coder.model)
     return coder
 
 

@@ -43,6 +43,7 @@ class Job:
         config = {k: v for k, v in model.config.to_dict().items() if k[0] != "_" and k != "transformers_version"}
         digest = hashlib.sha256(json.dumps([config, self.options, self.format], sort_keys=True, default=repr).encode())
         digest.update(getattr(model, "guidelines", None) or b"")
+        digest.update(own.pack() if (own := getattr(model, "own_terms", None)) else b"")
         for tensor in model.state_dict().values():
             digest.update(tensor.cpu().reshape(-1).contiguous().view(torch.uint8).numpy())
         return digest.hexdigest()

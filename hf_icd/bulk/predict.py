@@ -70,6 +70,7 @@ def predict(
     catalog: Any = None,
     language: str | None = None,
     task: str | None = None,
+    terms: Any = None,
 ) -> Summary:
     """Code notes as a stream, and write the results to `output` or standard output, in input order.
 
@@ -93,7 +94,7 @@ def predict(
     first = _first_chunk(chunks)  # Before the model loads, which takes seconds.
 
     options = {"top_k": top_k, "threshold": threshold, "heuristic": heuristic, "setting": setting, "edition": edition}
-    choice = {"catalog": catalog, "language": language, "task": task}
+    choice = {"catalog": catalog, "language": language, "task": task, "terms": terms}
     job = _load_job(model, choice, options, format, workers, device)
     job.has_claims |= bool(setting_column)
     with join_ranks() as ranks:

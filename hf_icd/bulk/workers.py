@@ -6,24 +6,25 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from typing import Any, TypeVar
 
-from hf_icd.bulk.chunks import Chunk, Coded
-from hf_icd.bulk.job import Job
 from hf_icd.runtime.core.errors import IcdError
 
 # A fork starts at once and shares the model's memory, but is safe only on Linux.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
-_job: Job
+Chunk = TypeVar("Chunk")
+Result = TypeVar("Result")
+_job: Callable[[Any], Any]
 
 
-def in_workers(job: Job, chunks: Iterable[Chunk], workers: int) -> Iterator[Coded]:
+def in_workers(job: Callable[[Chunk], Result], chunks: Iterable[Chunk], workers: int) -> Iterator[Result]:
     """Yield results in order, reading at most two chunks a worker ahead."""
     sys.stdout.flush()  # A fork would write what is buffered again.
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context(START_METHOD), _start, (job,))
-    pending: deque[Future[Coded]] = deque()
+    pending: deque[Future[Result]] = deque()
     try:
         for chunk in chunks:
             pending.append(pool.submit(_run, chunk))
@@ -37,7 +38,7 @@ def in_workers(job: Job, chunks: Iterable[Chunk], workers: int) -> Iterator[Code
         pool.shutdown(cancel_futures=True)
 
 
-def _start(job: Job) -> None:
+def _start(job: Callable[[Any], Any]) -> None:
     import torch
 
     global _job
@@ -55,5 +56,5 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _run(chunk: Chunk) -> Coded:
+def _run(chunk: Any) -> Any:
     return _job(chunk)

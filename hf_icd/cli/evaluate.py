@@ -29,6 +29,7 @@ def evaluate(
     catalog: options.OfficialFiles = None,
     language: options.Language = None,
     task: options.Task = None,
+    terms: options.Terms = None,
 ) -> None:
     """Measure a model on coded notes."""
     from hf_icd.data.notes.columns import Columns
@@ -55,5 +56,6 @@ def evaluate(
         catalog=catalog,
         language=language,
         task=task,
+        terms=terms,
     )
     options.print_metrics(metrics, as_json)

@@ -10,6 +10,7 @@ from typer import Option
 Model = Annotated[str | None, Option(help="A model's folder or Hub id. Without it, a built-in coder.")]
 Language = Annotated[str | None, Option(help="The built-in coder's language: en (the default) or es.")]
 Task = Annotated[str | None, Option(help="What the built-in coder codes: diagnosis (the default), procedure or all.")]
+Terms = Annotated[list[Path] | None, Option(help="A table of your own terms: `code` and `term`. Repeatable.")]
 HeuristicName = Annotated[str | None, Option("--heuristic", help="Reorder the codes by H1 to H7.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 

@@ -40,6 +40,7 @@ def predict(
     catalog: options.OfficialFiles = None,
     language: options.Language = None,
     task: options.Task = None,
+    terms: options.Terms = None,
 ) -> None:
     """Suggest codes for notes, each with its evidence, for a person to review.
 
@@ -71,6 +72,7 @@ def predict(
         catalog=catalog,
         language=language,
         task=task,
+        terms=terms,
     )
     if summary.failed:
         raise Exit(SOME_NOT_CODED)

@@ -21,7 +21,15 @@ def serve(
     catalog: options.OfficialFiles = None,
     language: options.Language = None,
     task: options.Task = None,
+    terms: options.Terms = None,
 ) -> None:
     """Start the review page and the HTTP API."""
-    coding = {"setting": setting, "edition": edition, "catalog": catalog, "language": language, "task": task}
+    coding = {
+        "setting": setting,
+        "edition": edition,
+        "catalog": catalog,
+        "language": language,
+        "task": task,
+        "terms": terms,
+    }
     hf_icd.serve(model, host=host, port=port, reviews=reviews, token=token, no_token=no_token, **coding)

@@ -34,6 +34,11 @@ def train(
     codes_column: CodesColumn = None,
     encounter_column: EncounterColumn = None,
     patient_column: PatientColumn = None,
+    min_notes: Annotated[int, Option(help="Keep no phrase or count from fewer notes, or patients, than this.")] = 1,
+    target_precision: Annotated[
+        float | None, Option(help="Mark the results that are this precise, such as 0.95, as confident.")
+    ] = None,
+    workers: Annotated[int, Option(help="Processes that share the reading of the notes, a core each.")] = 1,
 ) -> None:
     """Train a model. If it is interrupted, the same command goes on from its last epoch."""
     from hf_icd.data.notes.columns import Columns
@@ -63,4 +68,7 @@ def train(
         codes_column=codes_column,
         encounter_column=encounter_column,
         patient_column=patient_column,
+        min_notes=min_notes,
+        target_precision=target_precision,
+        workers=workers,
     )

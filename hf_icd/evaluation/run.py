@@ -50,6 +50,7 @@ def evaluate(
     catalog: Paths = None,
     language: str | None = None,
     task: str | None = None,
+    terms: Paths = None,
 ) -> dict[str, float]:
     """Measure a model on coded notes: MAP over the full ranking, the rest at the model's threshold.
 
@@ -67,7 +68,7 @@ def evaluate(
     if report is not None:
         check_not_an_input(report, [data, *as_paths(labels)])
         prepare_output(report)
-    loaded = load_coder(model, catalog=catalog, language=language, task=task).model
+    loaded = load_coder(model, catalog=catalog, language=language, task=task, terms=terms).model
     notes = _coded_notes(loaded, data, columns, labels, split)
     records = [note.record() for note in notes]
     approaches = [approach_of(loaded, note.setting or setting, note.day or edition) for note in notes]

@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 import yaml
 
-from hf_icd.runtime.core.modeling import NOTE_WORDS, IcdPreTrainedModel
+from hf_icd.runtime.core.modeling import IcdPreTrainedModel
 from hf_icd.runtime.hub.cards import as_generated, merge_cards
 from hf_icd.runtime.terminology.systems import SYSTEMS, TASK_SYSTEMS
 
@@ -88,7 +88,7 @@ def render_card(model: IcdPreTrainedModel, run: TrainingRun | None) -> str:
         columns=_METRICS,
         rows=[row for result in (run.results if run else ()) for row in _rows(result)],
         settings=(run.settings if run else {}) | _sizes(config.to_diff_dict()),
-        note_words=NOTE_WORDS,
+        note_words=model.privacy,
     )
 
 

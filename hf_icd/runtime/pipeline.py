@@ -11,7 +11,17 @@ from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.heuristics import Heuristic, HeuristicLike, to_heuristic
 from hf_icd.runtime.core.interface import CodeResult, Evidence
 from hf_icd.runtime.core.selection import Selection
-from hf_icd.runtime.stages import PreparedNote, RankedNote, approach_of, catalog_for, decide, describe, prepare, rank
+from hf_icd.runtime.stages import (
+    PreparedNote,
+    RankedNote,
+    approach_of,
+    catalog_for,
+    decide,
+    describe,
+    is_confident,
+    prepare,
+    rank,
+)
 from hf_icd.runtime.terminology.editions import EditionLike, check_coding
 from hf_icd.runtime.terminology.systems import system_of
 
@@ -112,6 +122,8 @@ class IcdCodingPipeline(Pipeline):
             )
             if remarks := getattr(selected.note, "remarks", None):
                 result["role"], result["sequence"], result["reason"] = remarks[index]
+            if getattr(self.model.config, "target_precision", None) is not None:
+                result["confident"] = is_confident(self.model.config, approach, result["score"])
             if heuristic is not None:
                 result["rank_score"] = float(selected.ranks[index])
             results.append(result)

@@ -52,6 +52,8 @@ def approach_of(model: Any, setting: str | None = None, edition: EditionLike | N
     book = unpack_book(packed or installed_guidelines(config.language))
     more = book.manual.years if book.procedures and ICD10CM not in config.code_systems else ()
     year = choose_year(TODAY if edition is None else edition, {*book.years, *more})
+    if book.terms and (own := getattr(model, "own_terms", None)):
+        book = own.book_with(book)
     return Approach(setting, book, year, getattr(config, "guideline_share", 0.0))
 
 
@@ -66,9 +68,13 @@ def installed_guidelines(language: str | None) -> bytes:
 def prepare(model: Any, text: str, name: str = "The note", approach: Approach | None = None) -> PreparedNote:
     """Do all that needs no weights. `name` stands for the note in an error."""
     approach, text = approach or approach_of(model), check_note(text, name)
+    note = model.require_processor().encode(text) if _is_asked(model, approach) else ()
+    return {"text": text, "note": note, "approach": approach}
+
+
+def _is_asked(model: Any, approach: Approach) -> bool:
     by_book = {ICD10CM: approach.makes_claim, ICD10PCS: approach.composes}
-    is_unheard = approach.share == 1 and all(map(by_book.get, model.config.code_systems))
-    return {"text": text, "note": () if is_unheard else model.require_processor().encode(text), "approach": approach}
+    return approach.share < 1 or not all(map(by_book.get, model.config.code_systems))
 
 
 def rank(model: Any, notes: Sequence[PreparedNote], batch_size: int, ancestors: bool = False) -> list[RankedNote]:
@@ -84,8 +90,17 @@ def decide(model: Any, ranked: RankedNote, selection: Selection) -> SelectedCode
     approach = ranked.get("approach") or approach_of(model)
     if approach.makes_claim and selection.needs_ancestors:
         raise IcdError('include_ancestors works on a model\'s own codes: use it with setting="mentions".')
-    scores = apply_guidelines(ranked["note"], ranked["text"], approach, systems, threshold)
+    scores = ranked["note"]
+    if getattr(model, "own_terms", None) and _is_asked(model, approach):
+        scores = model.overrule(scores, ranked["text"])
+    scores = apply_guidelines(scores, ranked["text"], approach, systems, threshold)
     return select_codes(scores, selection, systems, threshold)
+
+
+def is_confident(config: Any, approach: Approach, score: float) -> bool:
+    """The score was found for the model's own way of coding, a claim or mentions, and holds for no other."""
+    is_as_measured = approach.makes_claim == (config.setting != MENTIONS)
+    return is_as_measured and config.confident_from is not None and score >= config.confident_from
 
 
 def catalog_for(model: Any, approach: Approach, label: str, system: str) -> Catalog:

@@ -1,9 +1,10 @@
 """Build an evidence coder's processor from a catalogue and coded notes: terms, word links and counts."""
 
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 
 import numpy as np
 
@@ -12,25 +13,24 @@ from hf_icd.builtin.links import mention_links
 from hf_icd.builtin.terms import Term
 from hf_icd.runtime.core.interface import Record
 from hf_icd.runtime.models.evidence.advice import Adviser
-from hf_icd.runtime.models.evidence.candidates import MatchedPassage
-from hf_icd.runtime.models.evidence.count_keys import PLACE_KEYS, Aspects
 from hf_icd.runtime.models.evidence.counts import Counts
-from hf_icd.runtime.models.evidence.lexicon import Origin
+from hf_icd.runtime.models.evidence.lexicon import Lexicon, Origin
 from hf_icd.runtime.models.evidence.matcher import Matcher
 from hf_icd.runtime.models.evidence.memory import Memory
-from hf_icd.runtime.models.evidence.objections import objections_to
 from hf_icd.runtime.models.evidence.processing import EvidenceProcessor, feature_names
 from hf_icd.runtime.models.evidence.settings import MatcherSettings
-from hf_icd.runtime.models.evidence.spans import neighbours_of, spans_of
 from hf_icd.runtime.models.evidence.storage import Knowledge
-from hf_icd.runtime.models.evidence.targets import targets_of
 from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.runtime.text.packs import language_of
 from hf_icd.runtime.text.tokens import Tokeniser
-from hf_icd.training.evidence_mining import PhraseMiner
+from hf_icd.training.evidence_counting import RunningTotal, censored, count_source
+from hf_icd.training.evidence_mining import NotePhrases, PhraseMiner, PhraseReader
+from hf_icd.training.identifiers import is_identifier, named_words
+from hf_icd.training.sharing import shared
 
 FOLDS = 20
-MAX_TRAINING_CHARACTERS = 6_000_000
+MAX_TRAINING_CHARACTERS = 2_000_000
+_ALL = -1  # In place of a fold that is left out.
 
 
 def fit_processor(
@@ -39,28 +39,27 @@ def fit_processor(
     systems: Sequence[str],
     language: str | None,
     base: EvidenceProcessor | None = None,
-    adviser: Adviser | None = None,
 ) -> EvidenceProcessor:
-    """Learn from `records`, on top of what `base` knows. The result's `examples` hide from each note what it taught.
-
-    With no records, the processor knows the catalogue alone.
-    """
-    pack = language_of(language)
-    if base is not None:  # Its terms and counts are made of its own stems.
-        pack = pack.stemming_like(base.analyser.language)
-    teacher = _Teacher(records, Indexer(catalog, systems, pack), _Legacy.of(base, systems), adviser)
-    processor = teacher.processor
-    processor.features = feature_names(processor.matcher, bool(records), adviser is not None)
-    teacher.count()
-    processor.unseen_by = teacher.unseen_by
-    return processor
+    """Learn from `records`, on top of what `base` knows. With no records, the processor knows the catalogue alone."""
+    return Teacher(catalog, systems, language, base).teach(records)
 
 
-def affordable(records: Sequence[Record]) -> list[Record]:
-    """Give the notes that counts and the ranker learn from: all, or a fixed sample that bounds the memory."""
+def affordable(records: Sequence[Record], characters: int | None = None) -> list[Record]:
+    """Give the notes that the ranker learns from: all, or a fixed sample of patients that bounds the memory."""
     order = sorted(range(len(records)), key=lambda index: _digest(records[index]))
     used = np.cumsum([0, *(len(records[index]["text"]) for index in order)])
-    return [records[index] for index in sorted(order[: np.searchsorted(used, MAX_TRAINING_CHARACTERS)])]
+    return [records[index] for index in sorted(order[: np.searchsorted(used, characters or MAX_TRAINING_CHARACTERS)])]
+
+
+def source_of(record: Record) -> str:
+    """Name whom a note is about, or else the note, so that its copies count as one."""
+    return record.get("patient") or record["text"]
+
+
+def common_codes(records: Sequence[Record], least: int) -> Counter[str]:
+    """Count each code's notes, if it has `least` sources."""
+    sources = Counter(code for code, _ in {(code, source_of(own)) for own in records for code in own["codes"]})
+    return Counter(code for record in records for code in set(record["codes"]) if sources[code] >= least)
 
 
 @dataclass
@@ -73,114 +72,176 @@ class _Legacy:
     counts: Counts = field(default_factory=Counts)
 
     @classmethod
-    def of(cls, base: EvidenceProcessor | None, systems: Sequence[str]) -> "_Legacy":
+    def of(cls, base: EvidenceProcessor | None, systems: Sequence[str], least: int) -> "_Legacy":
         if base is None:
             return cls()
         lexicon, memory, legacy = base.lexicon, base.memory, cls(counts=base.memory.counts)
         is_wanted = np.isin(lexicon.systems, systems)[lexicon.label_systems]
-        is_name = (lexicon.term_origins & Origin.SYNONYM.value > 0) | (memory.support > 0)
+        is_name = (lexicon.term_origins & Origin.SYNONYM.value > 0) | (memory.support >= least)
         for index in np.flatnonzero(is_name & is_wanted[lexicon.term_labels]):
             stems = tuple(lexicon.words[word] for word in lexicon.term_words[index] if word)
             term = lexicon.labels[lexicon.term_labels[index]], stems
             legacy.origins[term] = int(lexicon.term_origins[index])
-            if memory.support[index]:
+            if memory.support[index] >= least:
                 legacy.support[term] = int(memory.support[index])
-        legacy.codes.update({lexicon.labels[i]: int(memory.frequency[i]) for i in np.flatnonzero(memory.frequency)})
+        seen = np.flatnonzero(memory.frequency >= least)
+        legacy.codes.update({lexicon.labels[index]: int(memory.frequency[index]) for index in seen})
         return legacy
 
 
+class Teacher:
+    """Teaches a processor from some notes, and then from more without reading most of the first again.
+
+    Attributes:
+        sure_terms: label → phrases, as they are written, that all but prove it, each with some notes that have it.
+    """
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        systems: Sequence[str],
+        language: str | None,
+        base: EvidenceProcessor | None = None,
+        adviser: Adviser | None = None,
+        min_notes: int = 1,
+        workers: int = 1,
+    ) -> None:
+        pack = language_of(language)
+        if base is not None:  # Its terms and counts are made of its own stems.
+            pack = pack.stemming_like(base.analyser.language)
+        self._indexer, self._legacy = Indexer(catalog, systems, pack), _Legacy.of(base, systems, min_notes)
+        self._adviser, self._least, self._workers = adviser, min_notes, workers
+        self._records: list[Record] = []
+        self._phrases: list[NotePhrases] = []
+        self._sample: list[Record] = []
+        self._rest = RunningTotal()  # Of the notes outside the sample, which are counted once.
+        self.sure_terms: dict[str, dict[str, list[Record]]] = {}
+
+    def teach(self, records: Sequence[Record]) -> EvidenceProcessor:
+        """Learn from these notes too. The result's `examples` hide from each note of the sample what it taught."""
+        self._records = [*self._records, *records]
+        sampled = {source_of(record) for record in affordable(self._records)}
+        uncounted = [*self._sample, *records]
+        self._sample = [record for record in uncounted if source_of(record) in sampled]
+        self._remember_hints()
+
+        indexer, codes = self._indexer, common_codes(self._records, self._least)
+        terms = indexer.terms(list(codes.elements()))
+        taught = self._learn_terms(PhraseReader(indexer.analyser, terms), records)
+        learned = dict.fromkeys(sorted(set().union(*taught.values())), 0) | self._legacy.origins
+        terms |= {term: origin for term, origin in learned.items() if term not in terms}
+        lexicon, numbers = (
+            indexer.lexicon(terms),
+            {term: index for index, term in enumerate(terms, 1) if term in learned},
+        )
+        del terms
+        memories = _Memories(self._records, lexicon, indexer, self._legacy, self._least)
+        memories.support = {fold: {numbers[term]: notes for term, notes in own.items()} for fold, own in taught.items()}
+
+        knowledge = Knowledge(indexer.analyser, MatcherSettings(), lexicon, memories.without(_ALL), self._adviser)
+        processor = EvidenceProcessor(knowledge)
+        processor.features = feature_names(processor.matcher, bool(self._records), self._adviser is not None)
+        self._count(processor, memories, [record for record in uncounted if source_of(record) not in sampled])
+        processor.unseen_by = partial(memories.matchers, processor)
+        return processor
+
+    def _remember_hints(self) -> None:
+        if self._adviser is not None:
+            known = self._adviser.remembered
+            texts = list(dict.fromkeys(record["text"] for record in self._sample if record["text"] not in known))
+            hints = list(shared(self._adviser.hints, texts, self._workers, "Applying the guidelines"))
+            self._adviser.remembered = known | dict(zip(texts, hints, strict=True))
+
+    def _learn_terms(self, reader: PhraseReader, new: Sequence[Record]) -> dict[int, Counter[Term]]:
+        """Give the fold that is left out → the terms of the others, each with its notes."""
+        records, tokeniser = self._records, self._indexer.analyser.tokeniser
+        self._phrases += shared(reader.read, new, self._workers, "Reading phrases")
+        miner, folds = PhraseMiner(records, self._phrases), np.array([_fold(record) for record in records], dtype=int)
+        mentioned: dict[Term, list[int]] = defaultdict(list)
+        for index, record in enumerate(records):
+            for term in _mentions(record, tokeniser):
+                mentioned[term].append(index)
+        holders: dict[int, int] = {}  # A phrase → a note that has it.
+        wording = cache(lambda phrase: reader.wording(records[holders[phrase]]["text"], phrase))
+
+        def is_common(notes: Sequence[int], least: int) -> bool:
+            return len(notes) >= least and len({source_of(records[index]) for index in notes}) >= least
+
+        taught, self.sure_terms = {}, defaultdict(dict)
+        for fold in sorted({_ALL, *(_fold(record) for record in self._sample)}):
+            found = {term: [index for index in notes if folds[index] != fold] for term, notes in mentioned.items()}
+            taught[fold] = self._legacy.support + Counter(
+                {t: len(n) for t, n in found.items() if is_common(n, self._least)}
+            )
+            for label, phrase, notes, is_sure in miner.mine(np.flatnonzero(folds != fold)):
+                if is_common(notes.tolist(), max(self._least, 2)):
+                    holders.setdefault(phrase, notes[0])
+                    stems, written = wording(phrase)
+                    taught[fold][label, stems] += len(notes)
+                    if is_sure and fold == _ALL:
+                        self.sure_terms[label][written] = [records[index] for index in notes[:3]]
+        return taught
+
+    def _count(self, processor: EvidenceProcessor, memories: "_Memories", rest: Sequence[Record]) -> None:
+        """Read every note with all that was learned. Only the sample is read with the guidelines, which are slow."""
+        by_fold: dict[int, RunningTotal] = defaultdict(RunningTotal)
+        for is_sample, records in ((True, self._sample), (False, rest)):
+            groups: dict[str | int, list[Record]] = defaultdict(list)
+            for number, record in enumerate(records):
+                groups[source_of(record) if self._least > 1 else number].append(record)
+            count = partial(count_source, processor=processor, with_hints=is_sample)
+            counted = shared(count, list(groups.values()), self._workers, "Counting")
+            for own, counts in zip(groups.values(), counted, strict=True):
+                (by_fold[_fold(own[0])] if is_sample else self._rest).add(counts)
+        memories.fold_counts = {fold: total.total() for fold, total in by_fold.items()}
+        memories.counts = Counts.total([self._legacy.counts, self._rest.total(), *memories.fold_counts.values()])
+        processor.memory.counts = censored(memories.counts, self._least)
+
+
+class _Memories:
+    """Gives the memory of all training notes, or of all but one fold."""
+
+    def __init__(
+        self, records: Sequence[Record], lexicon: Lexicon, indexer: Indexer, legacy: _Legacy, least: int
+    ) -> None:
+        self._records, self._lexicon, self._legacy, self._least = records, lexicon, legacy, least
+        self._links, self._folds = indexer.links(lexicon), {record["text"]: _fold(record) for record in records}
+        self.support: dict[int, dict[int, int]] = {}  # The fold that is left out → term → its notes.
+        self.counts, self.fold_counts = Counts(), dict[int, Counts]()
+
+    def without(self, fold: int) -> Memory:
+        support, taught = np.zeros(len(self._lexicon.term_labels), dtype=np.int32), self.support[fold]
+        support[list(taught)] = list(taught.values())
+        kept = [record for record in self._records if self._folds[record["text"]] != fold]
+        codes = self._legacy.codes + common_codes(kept, self._least)
+        frequency = np.array([codes.get(label, 0) for label in self._lexicon.labels], dtype=np.int32)
+        links = self._links.maximum(mention_links(self._lexicon, np.flatnonzero(support))).tocsr()
+        counts = self.counts.without(self.fold_counts.get(fold, Counts()))
+        return Memory(support, frequency, links, censored(counts, self._least))
+
+    def matchers(self, processor: EvidenceProcessor, records: Sequence[Record]) -> Iterator[tuple[Matcher, list[int]]]:
+        folds = np.array([self._folds.get(record["text"], _ALL) for record in records])
+        speller, settings = processor.matcher.speller, processor.settings
+        for fold in np.unique(folds).tolist():
+            memory = self.without(fold if fold in self.support else _ALL)
+            yield Matcher(self._lexicon, memory, speller, settings), np.flatnonzero(folds == fold).tolist()
+
+
 def _digest(record: Record) -> int:
-    return zlib.crc32(record["text"].encode(errors="replace"))
+    return zlib.crc32(source_of(record).encode(errors="replace"))
 
 
 def _fold(record: Record) -> int:
-    """Folds go by text, so that a note's copy can't teach it either."""
+    """Neither a note's copy nor another note of its patient can teach it."""
     return _digest(record) % FOLDS
 
 
-class _Teacher:
-    """Gives the memory of all training notes, or of all but one fold."""
-
-    def __init__(self, records: Sequence[Record], indexer: Indexer, legacy: _Legacy, adviser: Adviser | None) -> None:
-        self.records, self.legacy, analyser = records, legacy, indexer.analyser
-        self.counted = affordable(records)
-        counted_folds = np.array([_fold(record) for record in self.counted], dtype=int)
-        self.texts = {record["text"] for record in records}
-        self.folds = np.array([_fold(record) for record in records], dtype=int)
-        mentions = [_mentions(record, analyser.tokeniser) for record in records]
-        miner = PhraseMiner(self.counted, analyser)
-        self.taught = {}  # The fold that is left out, or -1 → the terms of the others.
-        for fold in {-1, *self.folds.tolist()}:
-            kept = np.flatnonzero(self.folds != fold)
-            mined = miner.mine(np.flatnonzero(counted_folds != fold))
-            self.taught[fold] = legacy.support + mined + Counter(term for index in kept for term in mentions[index])
-        learned = dict.fromkeys(sorted(set().union(*self.taught.values())), 0) | legacy.origins
-        terms = indexer.terms([code for record in records for code in record["codes"]])
-        terms |= {term: origin for term, origin in learned.items() if term not in terms}
-        self.term_ids = {term: index for index, term in enumerate(terms, 1)}
-        self.lexicon = indexer.lexicon(terms)
-        self.links = indexer.links(self.lexicon)
-        self.counts, self.fold_counts = Counts(), {-1: Counts()}
-        self.processor = EvidenceProcessor(Knowledge(analyser, MatcherSettings(), self.lexicon, self.memory(), adviser))
-
-    def memory(self, fold: int = -1) -> Memory:
-        support = np.zeros(len(self.lexicon.term_labels), dtype=np.int32)
-        support[[self.term_ids[term] for term in self.taught[fold]]] = list(self.taught[fold].values())
-        kept = (record for record, own in zip(self.records, self.folds, strict=True) if own != fold)
-        codes = self.legacy.codes + Counter(code for record in kept for code in set(record["codes"]))
-        frequency = np.array([codes.get(label, 0) for label in self.lexicon.labels], dtype=np.int32)
-        links = self.links.maximum(mention_links(self.lexicon, np.flatnonzero(support))).tocsr()
-        return Memory(support, frequency, links, self.counts.without(self.fold_counts[fold]))
-
-    def count(self) -> None:
-        """Read every note with all that was learned, and put the counts in the processor's memory."""
-        for fold in set(self.folds.tolist()):
-            notes = [record for record in self.counted if _fold(record) == fold]
-            self.fold_counts[fold] = Counts.total([_count(record, self.processor) for record in notes])
-        self.counts = self.processor.memory.counts = Counts.total([self.legacy.counts, *self.fold_counts.values()])
-
-    def unseen_by(self, records: Sequence[Record]) -> Iterator[tuple[Matcher, list[int]]]:
-        folds = np.array([_fold(record) if record["text"] in self.texts else -1 for record in records])
-        speller, settings = self.processor.matcher.speller, self.processor.settings
-        for fold in np.unique(folds).tolist():
-            yield Matcher(self.lexicon, self.memory(fold), speller, settings), np.flatnonzero(folds == fold).tolist()
-
-
 def _mentions(record: Record, tokeniser: Tokeniser) -> set[Term]:
-    terms = set()
+    terms, named = set(), named_words(record["text"]) if record["evidence"] else set()
     for mention in record["evidence"]:
         spans = sorted((span["start"], span["end"]) for span in mention["spans"])
-        stems = tokeniser.stems(" ".join(record["text"][start:end] for start, end in spans))
+        words = " ".join(record["text"][start:end] for start, end in spans).split()
+        stems = tokeniser.stems(" ".join(word for word in words if not is_identifier(word.strip(".,:;()"), named)))
         if stems and mention["code"] in record["codes"]:
             terms.add((mention["code"], stems))
     return terms
-
-
-def _count(record: Record, processor: EvidenceProcessor) -> Counts:
-    keys, is_right = [np.zeros(0, dtype=np.uint64)], [np.zeros(0, dtype=bool)]
-    for matched in processor.match(record["text"]):
-        found, aspects, objections = matched.candidates, Aspects(matched), objections_to(matched)
-        is_coded, is_evidence, _ = targets_of(matched, record, spans_of(matched), objections).T
-        is_any_evidence = np.isin(matched.lanes(found.anchors), matched.lanes(found.positions)[is_evidence])
-        is_counted = objections == 0  # That a denied finding is not coded says nothing about its term.
-        for table, outcome in ((aspects.code_keys, is_coded), (PLACE_KEYS, is_any_evidence)):
-            keys += [column[is_counted] for column in aspects.keys(table).values()]
-            is_right += [outcome[is_counted]] * len(table)
-        neighbour_keys, is_taken = _neighbours(matched, record, is_evidence)
-        keys.append(neighbour_keys)
-        is_right.append(is_taken)
-    return Counts.of_note(np.concatenate(keys), np.concatenate(is_right))
-
-
-def _neighbours(matched: MatchedPassage, record: Record, is_evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Give the keys of the words beside each right match, and whether its mention takes them in."""
-    edges, words, keys = neighbours_of(matched)
-    starts = matched.passage.starts[words]
-    is_told, is_taken = np.zeros(len(matched), dtype=bool), np.zeros(words.shape, dtype=bool)
-    for mention in record["evidence"]:
-        is_code = matched.candidates.labels == matched.lexicon.label_ids.get(mention["code"], -1)
-        is_told |= is_code
-        for span in mention["spans"]:
-            is_taken |= is_code[:, None] & (span["start"] <= starts) & (starts < span["end"])
-    is_kept = (is_evidence & is_told)[:, None] & (words != edges)
-    return keys[is_kept], is_taken[is_kept]

@@ -5,7 +5,7 @@ import json
 import logging
 import os
 import shutil
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +13,18 @@ from transformers import set_seed
 from transformers.trainer_utils import sort_checkpoints
 
 from hf_icd.data.corpora.corpus import Corpus
-from hf_icd.evaluation.measuring import measure
+from hf_icd.evaluation.measuring import measure_predictions, predict_records
 from hf_icd.export.model_card import Result, TrainingRun, attach_card
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel
 from hf_icd.runtime.core.registry import register
 from hf_icd.training.arguments import IcdTrainingArguments
+from hf_icd.training.evidence_fitting import common_codes
 from hf_icd.training.guideline_choice import choose_guidelines
+from hf_icd.training.precision import set_confident_score
 from hf_icd.training.recipe import ModelOptions
 from hf_icd.training.registry import KINDS
-from hf_icd.training.threshold import temper
-from hf_icd.training.trainer import IcdTrainer, count_labels
+from hf_icd.training.trainer import IcdTrainer
 
 logger = logging.getLogger(__name__)
 
@@ -48,23 +49,31 @@ def fit(
     settings |= {"num_train_epochs": epochs} if epochs else {}
     work = output / f"{_WORK_PREFIX}{_fingerprint(corpus, options, settings, model)}"
     arguments = IcdTrainingArguments(str(work), disable_tqdm=False, **settings)
-    trainer = IcdTrainer(model, arguments, train_dataset=plan.train, eval_dataset=corpus.held_out)
+    trainer = IcdTrainer(model, arguments, train_dataset=plan.train, eval_dataset=plan.watched or corpus.held_out)
     if checkpoint := _last_checkpoint(work):
         logger.info("Going on from the interrupted run in %s.", output)
     trainer.train(resume_from_checkpoint=checkpoint)
     model = trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False).eval()
     trainer.accelerator.wait_for_everyone()
 
+    metrics = {}
     if trainer.is_world_process_zero():
-        model.config.label_counts = count_labels(corpus.train)  # Without the notes that the recipe made up.
-        if plan.inherited_threshold is not None:
-            model.config.threshold = temper(model.config.threshold, plan.inherited_threshold, corpus.held_out)
-        if options.recipe != "paper":
+        # Without the notes that the recipe made up.
+        model.config.label_counts = dict(common_codes(corpus.train, options.min_notes))
+        if plan.settle is not None:
+            plan.settle(model, trainer)
+        elif options.recipe != "paper":
             choose_guidelines(model, corpus.held_out, list(model.config.label_counts))
-        metrics = measure(model, corpus.held_out)
-        if plan.finish is not None:
-            plan.finish(model)
-        run = _record(corpus, {"recipe": options.recipe} | trainer.card_settings(), metrics)
+        predictions = predict_records(model, corpus.held_out, None)
+        metrics = measure_predictions(model, predictions, corpus.held_out)
+        if options.target_precision is not None:
+            set_confident_score(model.config, predictions, corpus.held_out, options.target_precision)
+    card_settings = trainer.card_settings()
+    trainer.forget_notes()
+    if plan.finish is not None:  # All processes share its work.
+        plan.finish(model)
+    if trainer.is_world_process_zero():
+        run = _record(corpus, {"recipe": options.recipe} | card_settings, metrics)
         run.refitted = plan.finish is not None and corpus.held_out_name == _HELD_OUT
         run.fine_tuned, run.base_model = base is not None, base and base.hub_id
         attach_card(model, run)
@@ -98,7 +107,13 @@ def check_output(output: str | os.PathLike) -> None:
 
 def _fingerprint(corpus: Corpus, options: ModelOptions, settings: dict[str, Any], model: IcdPreTrainedModel) -> str:
     """Name a run, so that only the same run resumes from its checkpoints."""
-    content = [asdict(options), settings, model.config.to_json_string(), corpus.train, corpus.held_out]
+    content = [
+        asdict(replace(options, workers=1)),
+        settings,
+        model.config.to_json_string(),
+        corpus.train,
+        corpus.held_out,
+    ]
     return hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()[:12]
 
 

@@ -19,6 +19,9 @@ class ModelOptions:
     hierarchy_weight: float | None = None
     seed: int = 0
     encoder: str | None = None
+    min_notes: int = 1
+    target_precision: float | None = None
+    workers: int = 1
 
 
 @dataclass
@@ -29,14 +32,16 @@ class Plan:
         train: the records for the trainer, which a recipe may have added to.
         arguments: fields of `IcdTrainingArguments`.
         finish: a last step on the trained model, after it is measured on the held-out notes and before it is saved.
-        inherited_threshold: that of the model that training starts from. It counts beside the tuned one.
+        settle: chooses the threshold and the guidelines' say, given the trainer, in place of the usual way.
+        watched: the held-out notes that the trainer measures each epoch on, if not all.
     """
 
     model: IcdPreTrainedModel
     train: list[Record]
     arguments: dict[str, Any] = field(default_factory=dict)
     finish: Callable[[IcdPreTrainedModel], None] | None = None
-    inherited_threshold: float | None = None
+    settle: Callable[[IcdPreTrainedModel, Any], None] | None = None
+    watched: list[Record] | None = None
 
 
 # The third argument is a model to fine-tune, or None. The recipe takes its sizes and calls `inherit`.

@@ -8,17 +8,21 @@ from hf_icd.builtin.coder import shipped_ranker
 from hf_icd.builtin.guidelines import packed_guidelines
 from hf_icd.data.catalogs.shipped import with_builtin_names
 from hf_icd.data.corpora.corpus import Corpus
+from hf_icd.evaluation.predictions import Prediction
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.interface import Record
+from hf_icd.runtime.guidelines.book import Book
 from hf_icd.runtime.models.evidence.advice import Adviser
 from hf_icd.runtime.models.evidence.configuration import EvidenceConfig
 from hf_icd.runtime.models.evidence.modeling import EvidenceForIcdCoding
-from hf_icd.runtime.models.evidence.processing import EvidenceProcessor
 from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS, has_free_labels
 from hf_icd.runtime.text.packs import has_usage
 from hf_icd.runtime.text.tokens import Tokeniser
-from hf_icd.training.evidence_fitting import affordable, fit_processor
+from hf_icd.training.adapting import with_learned_terms, with_own_habits
+from hf_icd.training.evidence_fitting import Teacher, affordable
+from hf_icd.training.guideline_choice import choose_guidelines, improve_on_builtin
 from hf_icd.training.recipe import ModelOptions, Plan, shared_settings
+from hf_icd.training.threshold import steady_threshold, temper
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +36,7 @@ ARGUMENTS: dict[str, Any] = {
     "per_device_train_batch_size": 4,
 }
 _FEW_NOTES = 200  # Too few to train a ranker from nothing, so it starts from the built-in coder's.
+_WATCHED_CHARACTERS = 700_000  # Of the held-out notes, whose features are kept from epoch to epoch.
 _VARIED_STEMS = 3000  # About 50 case reports.
 _LEAST_VARIETY = 0.01
 
@@ -41,15 +46,18 @@ def evidence_recipe(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
         raise IcdError(
             "--recipe paper, --hierarchical and --hierarchy-weight are for the paper's models: add --model caml."
         )
-    logger.info("Learning terms from %d notes and the catalogue.", len(corpus.train))
-    adviser = _adviser(corpus)
-    processor = _fit(corpus.train, corpus, base, adviser)
+    logger.info("Learning terms and counts from %s notes and the catalogue.", f"{len(corpus.train):,}")
+    teacher = _teacher(corpus, options, base)
+    processor = teacher.teach(corpus.train)
     kept = {name: getattr(base.config, name) for name in ("hidden_size", "negation") if base}
-    model = EvidenceForIcdCoding(EvidenceConfig(features=processor.features, **kept, **shared_settings(corpus)))
+    config = EvidenceConfig(features=processor.features, min_notes=options.min_notes, **kept, **shared_settings(corpus))
+    model = EvidenceForIcdCoding(config)
     model.processor = processor
-    train = affordable(corpus.train)
+    if processor.adviser is not None:
+        model.guidelines = processor.adviser.packed
+    train, watched = affordable(corpus.train), affordable(corpus.held_out, _WATCHED_CHARACTERS)
     if len(train) < len(corpus.train):
-        logger.info("Every note gave its mentions and codes. The counts and the ranker learn from %d.", len(train))
+        logger.info("Every note gave its terms and counts. The ranker learns from %s.", f"{len(train):,}")
     threshold = None
     if base is not None:
         model.inherit(base)
@@ -65,23 +73,34 @@ def evidence_recipe(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
         model.config.threshold = threshold
         arguments["learning_rate"] *= _variety(train, processor.analyser.tokeniser)
 
+    def adapt(book: Book, year: int) -> Book:
+        if ICD10CM not in corpus.systems:
+            return book
+        book = with_learned_terms(book, teacher.sure_terms, year)
+        return with_own_habits(book, train, year, options.min_notes)
+
+    def settle(trained: Any, trainer: Any) -> None:
+        """The training notes' features come from the other folds, so they can tune the threshold too."""
+        notes = [*trainer.train_dataset, *(trained.processor.encode(record["text"]) for record in watched)]
+        scores, records = trained.score_notes(notes), [*train, *watched]
+        predictions = [Prediction(own.labels, own.scores, own.scores) for own in scores]
+        tuned = steady_threshold(predictions, [record["codes"] for record in records], trained.config.threshold)
+        trained.config.threshold = tuned if threshold is None else temper(tuned, threshold, watched)
+        if processor.adviser is None:
+            choose_guidelines(trained, watched, list(trained.config.label_counts))
+        else:
+            improve_on_builtin(trained, watched, zip(train, scores, strict=False), adapt)
+
     def finish(trained: Any) -> None:
         """Notes that were held out only to tune the threshold still have terms to teach."""
-        if corpus.held_out_name == "held-out":
-            trained.processor = _fit([*corpus.train, *corpus.held_out], corpus, base, adviser)
         trained.processor.unseen_by = None  # It holds the training notes.
-        if adviser is not None:
-            adviser.remembered = None
+        if corpus.held_out_name == "held-out":
+            trained.processor = teacher.teach(corpus.held_out)
+            trained.processor.unseen_by = None
+        if processor.adviser is not None:
+            processor.adviser.remembered = {}
 
-    return Plan(model, train, arguments, finish, threshold)
-
-
-def _adviser(corpus: Corpus) -> Adviser | None:
-    if not has_usage(corpus.language) or not set(corpus.systems) <= {ICD10CM, ICD10PCS}:
-        return None
-    adviser = Adviser(packed_guidelines(corpus.language), corpus.systems)
-    adviser.remembered = {}
-    return adviser
+    return Plan(model, train, arguments, finish, settle, watched)
 
 
 def _variety(records: Sequence[Record], tokeniser: Tokeniser) -> float:
@@ -93,7 +112,7 @@ def _variety(records: Sequence[Record], tokeniser: Tokeniser) -> float:
     return min(max((len(stems) / _VARIED_STEMS) ** 2, _LEAST_VARIETY), 1.0)
 
 
-def _fit(records: Sequence[Record], corpus: Corpus, base: Any, adviser: Adviser | None) -> EvidenceProcessor:
+def _teacher(corpus: Corpus, options: ModelOptions, base: Any) -> Teacher:
     """A base model's terms carry over if they are in the same language and the same kind of codes."""
     is_alike = (
         base is not None
@@ -101,6 +120,7 @@ def _fit(records: Sequence[Record], corpus: Corpus, base: Any, adviser: Adviser 
         and has_free_labels(base.config.code_systems) == has_free_labels(corpus.systems)
     )
     catalog = with_builtin_names(corpus.catalog, corpus.systems, corpus.language)
-    return fit_processor(
-        records, catalog, corpus.systems, corpus.language, base.processor if is_alike else None, adviser
-    )
+    is_advised = has_usage(corpus.language) and set(corpus.systems) <= {ICD10CM, ICD10PCS}
+    adviser = Adviser(packed_guidelines(corpus.language), corpus.systems) if is_advised else None
+    inherited = base.processor if is_alike else None
+    return Teacher(catalog, corpus.systems, corpus.language, inherited, adviser, options.min_notes, options.workers)

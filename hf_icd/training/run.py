@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from hf_icd.bulk.ranks import under_torchrun
 from hf_icd.data.catalogs.code_lists import read_catalog
 from hf_icd.data.corpora.corpus import SYSTEM_TASKS, codiesp_corpus, is_codiesp
 from hf_icd.data.corpora.own_corpus import own_corpus
@@ -49,6 +50,9 @@ def train(
     codes_column: str | Sequence[str] | None = None,
     encounter_column: str | None = None,
     patient_column: str | None = None,
+    min_notes: int = 1,
+    target_precision: float | None = None,
+    workers: int = 1,
 ) -> IcdPreTrainedModel:
     """Train a model, save it in `output` and return it. The arguments are the flags of `hf-icd train`.
 
@@ -67,6 +71,7 @@ def train(
         raise IcdError(f"epochs must be 1 or more, not {epochs}.")
     if not 0 <= seed < 2**32:
         raise IcdError(f"seed must be from 0 to {2**32 - 1}, not {seed}.")
+    _check_extras(model, min_notes, target_precision, workers)
     if isinstance(train_splits, str):
         train_splits = [split.strip() for split in train_splits.split(",")]
     systems = choose_systems(task, code_system)
@@ -100,5 +105,19 @@ def train(
             seed=seed,
         )
     encoder_name = None if encoder is None else os.fspath(encoder)
-    options = ModelOptions(model, recipe, hierarchical, hierarchy_weight, seed, encoder_name)
+    options = ModelOptions(
+        model, recipe, hierarchical, hierarchy_weight, seed, encoder_name, min_notes, target_precision, workers
+    )
     return fit(corpus, options, Path(output), epochs, base)
+
+
+def _check_extras(model: str, min_notes: int, target_precision: float | None, workers: int) -> None:
+    for name, value in (("min_notes", min_notes), ("workers", workers)):
+        if not isinstance(value, int) or value < 1:
+            raise IcdError(f"{name} must be a whole number of 1 or more, not {value!r}.")
+        if value > 1 and model != "evidence":
+            raise IcdError(f"--{name.replace('_', '-')} is for the evidence coder: leave it out, or leave out --model.")
+    if target_precision is not None and not 0 < target_precision < 1:
+        raise IcdError(f"target_precision must be above 0 and below 1, such as 0.95, not {target_precision}.")
+    if workers > 1 and under_torchrun():
+        raise IcdError("Under torchrun, use --nproc_per_node in place of --workers.")

@@ -1,6 +1,5 @@
 """The `Trainer` for every kind of model."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -19,6 +18,7 @@ from hf_icd.runtime.core.interface import Record, check_note
 from hf_icd.runtime.stages import PreparedNote
 from hf_icd.runtime.terminology.systems import ICD10CM
 from hf_icd.training.arguments import IcdTrainingArguments
+from hf_icd.training.evidence_fitting import common_codes
 from hf_icd.training.hub_trainer import HubTrainer
 from hf_icd.training.losses import hierarchical_loss, with_hierarchy
 from hf_icd.training.progress import TrainingBar
@@ -75,7 +75,7 @@ class IcdTrainer(HubTrainer):
         self._held_out_notes = self._prepare_share(held_out)
         self._tuned_at: int | None = None  # The step whose weights the threshold suits.
         self._has_own_card = False  # A card that came with the model speaks of another training.
-        self._label_counts = count_labels(train)
+        self._label_counts = dict(common_codes(train, getattr(model.config, "min_notes", 1)))
         self._is_codiesp = getattr(getattr(train_dataset, "info", None), "description", None) == codiesp.CREDIT
         for callback in (PrinterCallback, ProgressCallback):
             self.remove_callback(callback)
@@ -138,6 +138,13 @@ class IcdTrainer(HubTrainer):
         """Give each note's `labels` and their `scores`, in order."""
         return self._predict(self._prepare_share(_records(test_dataset, coded=False)))
 
+    def forget_notes(self) -> None:
+        """Free the prepared notes, once there is no more to train or measure."""
+        self.train_dataset: Any = None
+        self._held_out_notes = []
+        self.callback_handler.train_dataloader = None
+        self.accelerator.free_memory()
+
     def card_settings(self) -> dict[str, Any]:
         """Give the arguments that a card lists."""
         batch_size = self.args.train_batch_size * self.args.gradient_accumulation_steps * self.args.world_size
@@ -178,11 +185,6 @@ class IcdTrainer(HubTrainer):
             return super()._get_train_sampler(examples)
         batch_size = self.args.train_batch_size * self.args.world_size
         return LengthBucketSampler([len(example) for example in examples], batch_size, self.args.seed)
-
-
-def count_labels(records: Sequence[Record]) -> dict[str, int]:
-    """Give each code's number of notes."""
-    return dict(Counter(code for record in records for code in set(record["codes"])))
 
 
 def _no_collator(examples: Any) -> Any:

@@ -49,7 +49,7 @@ class Procedures:
         return replace(self, keys=keys, index=read_index(root) if root.tag == INDEX_TAG else self.index)
 
     def with_codes(self, descriptions: Mapping[str, str], year: int) -> "Procedures":
-        """Add a year by its order file: the nearest year's tables, less the codes that it lacks and with its new ones."""
+        """Add a year by its order file: the nearest year's tables, less its lost codes and with its new ones."""
         whole = {label: text for label, text in descriptions.items() if len(label) > TABLE}
         nearest = self.tables[min(self.tables, key=lambda known: abs(known - year))]
         return replace(

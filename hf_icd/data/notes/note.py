@@ -40,7 +40,8 @@ class Note:
     day: date | None = None
 
     def record(self) -> Record:
-        return {"id": self.id, "text": self.text, "codes": self.codes, "evidence": self.evidence}
+        record = Record(id=self.id, text=self.text, codes=self.codes, evidence=self.evidence)
+        return record if self.patient is None else record | {"patient": self.patient}
 
 
 @dataclass(frozen=True)

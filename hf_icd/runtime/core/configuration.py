@@ -46,6 +46,8 @@ class IcdConfig(PreTrainedConfig):
             in that of the model's catalogue.
         guideline_share: the part of a claim's scores that comes from the guidelines' own look-up and networks. With 0
             their rules act on the model's codes, and with 1 the model is not asked.
+        target_precision, confident_from: if training was given the first, results say whether they are `confident`:
+            whether they reach the second, which is None if no score was that precise.
     """
 
     format_version: int = FORMAT_VERSION
@@ -56,6 +58,8 @@ class IcdConfig(PreTrainedConfig):
     setting: str = MENTIONS
     edition: int | str | None = None
     guideline_share: float = 0.0
+    target_precision: float | None = None
+    confident_from: float | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:
         check_format(self.format_version)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence, Sized
 from dataclasses import dataclass
 from enum import IntFlag
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 import numpy as np
 
@@ -39,6 +39,7 @@ class Record(TypedDict):
     text: str
     codes: list[str]
     evidence: list[Mention]
+    patient: NotRequired[str]
 
 
 class _Placed(TypedDict, total=False):
@@ -55,6 +56,7 @@ class _Optional(TypedDict, total=False):
     role: str
     sequence: int | None
     reason: str | None
+    confident: bool
 
 
 class CodeResult(_Optional):

@@ -19,6 +19,7 @@ from hf_icd.runtime.core.configuration import IcdConfig
 from hf_icd.runtime.core.errors import IcdError, IcdWarning
 from hf_icd.runtime.core.interface import MENTIONS, IcdProcessor, NoteScores, length_buckets
 from hf_icd.runtime.guidelines.book import GUIDELINES_FILE
+from hf_icd.runtime.guidelines.own_terms import TERMS_FILE, OwnTerms
 from hf_icd.runtime.hub.bundle import write_code
 from hf_icd.runtime.hub.cards import CARD_FILE, as_list, merge_cards, with_metadata
 from hf_icd.runtime.hub.checkpoint import fetcher, move_into, read_text, record_files, recorded_files
@@ -52,9 +53,15 @@ class IcdPreTrainedModel(PreTrainedModel):
         self.processor: Any = None
         self.catalog = Catalog()
         self.guidelines: bytes | None = None  # A packed `Book`.
+        self.own_terms: OwnTerms | None = None
         self.card: str | None = None
         self.hub_id: str | None = None  # The repository that it was loaded from.
         self._loaded_cards: dict[Path | str, str | None] = {}  # Folder or repository → the card as it was there.
+
+    @property
+    def privacy(self) -> str:
+        """What its files give away of its training notes."""
+        return NOTE_WORDS
 
     def score(self, notes: Sequence[Any], ancestors: bool = False) -> list[NoteScores]:
         """Score one batch of encoded notes, none of them empty. `ancestors` asks for `ancestor_scores` too."""
@@ -124,6 +131,8 @@ class IcdPreTrainedModel(PreTrainedModel):
     def _write(self, folder: Path, **kwargs: Any) -> None:
         if self.guidelines or self.config.setting != MENTIONS:
             (folder / GUIDELINES_FILE).write_bytes(self.guidelines or installed_guidelines(self.config.language))
+        if self.own_terms:
+            (folder / TERMS_FILE).write_bytes(self.own_terms.pack())
         self.config.mark_as_current()
         # Remote classes that are named by different files come from separate copies of the code, and are unrelated.
         module = write_code(self, folder)
@@ -151,7 +160,7 @@ class IcdPreTrainedModel(PreTrainedModel):
     ) -> CommitInfo:
         repository = Repository(repo_id, private, token, revision)
         visibility = "private" if repository.info.private else "public"
-        warnings.warn(f"Uploading to the {visibility} repository {repository.id}. {NOTE_WORDS}", IcdWarning, 3)
+        warnings.warn(f"Uploading to the {visibility} repository {repository.id}. {self.privacy}", IcdWarning, 3)
         files: dict[str, Path | bytes] = {n: folder / n for n in recorded_files(read_text(folder / CONFIG_NAME))}
         if tags := [*as_list(self.model_tags), *as_list(tags)]:
             card = with_metadata(card or "", {"tags": tags})
@@ -174,10 +183,13 @@ class IcdPreTrainedModel(PreTrainedModel):
         model.processor = cls.processor_class.load(model.config, fetch)
         if catalog := fetch(CATALOG_FILE):
             model.catalog = Catalog.unpack(catalog.read_bytes())
+        recorded = () if name is None else recorded_files(read_text(fetch(CONFIG_NAME)))
+        if missing := [file for file in (GUIDELINES_FILE, TERMS_FILE) if file in recorded and not fetch(file)]:
+            raise IcdError(f"This model lacks {missing[0]}: copy all of its files.")
         if guidelines := fetch(GUIDELINES_FILE):
             model.guidelines = guidelines.read_bytes()
-        elif name is not None and GUIDELINES_FILE in recorded_files(read_text(fetch(CONFIG_NAME))):
-            raise IcdError(f"This model lacks {GUIDELINES_FILE}: copy all of its files.")
+        if TERMS_FILE in recorded and (terms := fetch(TERMS_FILE)):
+            model.own_terms = OwnTerms.unpack(terms.read_bytes())
         model.card = read_text(fetch(CARD_FILE))
         if name is not None:
             model.hub_id = None if Path(name).is_dir() else str(name)

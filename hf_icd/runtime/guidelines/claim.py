@@ -18,7 +18,7 @@ from hf_icd.runtime.guidelines.sequencing import sequence
 from hf_icd.runtime.text.clinical.reader import ReadNote
 
 BELIEF, SCORE, ORDER = "belief", "score", "order"  # The networks.
-_OUTPATIENT_THRESHOLD = 0.62  # Experts give a visit fewer codes than the training notes do.
+OUTPATIENT_THRESHOLD = 0.62  # Experts give a visit fewer codes than the training notes do.
 
 
 @dataclass
@@ -57,22 +57,27 @@ def apply_rules(case: Case) -> tuple[list[Problem], list[Inputs]]:
     return problems, after_rules(case, problems, inputs_of(case, problems))
 
 
+def weigh(case: Case, share: float = 1.0) -> tuple[list[Problem], list[Inputs]]:
+    """Decide which problems are believed, and then do what `apply_rules` does."""
+    problems = live(case)
+    for problem, own in zip(problems, _probabilities(case, BELIEF, inputs_of(case, problems)), strict=True):
+        problem.belief = _blend(problem, own, problem.given or 0.0, share)
+    return apply_rules(case)
+
+
 def close_case(case: Case, share: float = 1.0) -> Claim:
     """Weigh, combine, score and sequence.
 
     `share` is the part of each score that the book's networks give. The rest is the model's, from `Problem.given`.
     """
-    book, problems = case.book, live(case)
-    for problem, own in zip(problems, _probabilities(case, BELIEF, inputs_of(case, problems)), strict=True):
-        problem.belief = _blend(problem, own, problem.given or 0.0, share)
-    problems, inputs = apply_rules(case)
-    caution = _OUTPATIENT_THRESHOLD if case.setting == OUTPATIENT else BELIEVED
+    problems, inputs = weigh(case, share)
+    caution = OUTPATIENT_THRESHOLD if case.setting == OUTPATIENT else BELIEVED
     own_scores = (moved(score, caution, BELIEVED) for score in _probabilities(case, SCORE, inputs))
     scores = {
         problem: _blend(problem, own, problem.belief if problem.given is None else problem.given, share)
         for problem, own in zip(problems, own_scores, strict=True)
     }
-    merits = dict(zip(problems, book.network(ORDER).logits(inputs).tolist(), strict=True))
+    merits = dict(zip(problems, case.book.network(ORDER).logits(inputs).tolist(), strict=True))
     best = {problem.label: problem for problem in sorted(problems, key=scores.__getitem__)}
     claim = [problem for problem in best.values() if scores[problem] >= BELIEVED]
     return Claim(case, scores, sequence(case, claim, merits))

@@ -20,7 +20,7 @@ _OWN_NAMES = (TermSource.CLINICAL, TermSource.SHORTENED)  # Their patterns allow
 _BIOPSY = "diagnostic"  # A biopsy elsewhere in the note is another procedure.
 
 
-class Choice(NamedTuple):
+class AxisValue(NamedTuple):
     """One axis's value. `how` is `NEAR`, `ELSEWHERE` or "", and `is_open` tells if the note should have chosen."""
 
     worth: float
@@ -43,7 +43,7 @@ class Axes:
             if cost <= _FARTHEST and not set(named.used) <= taken and worth > self._near.get(named.key, (0,))[0]:
                 self._near[named.key] = worth, named
 
-    def best(self, table: Table, part: str) -> list[Choice]:
+    def best(self, table: Table, part: str) -> list[AxisValue]:
         """Give the best three values of one row, or none if the pattern allows no row."""
         rows = [row for row in table["rows"] if part in row[PART]]
         axes = [self._choices(axis, table["axes"][axis] == "Approach", rows) for axis in (APPROACH, DEVICE, QUALIFIER)]
@@ -57,7 +57,7 @@ class Axes:
         by_row = ([max(own, key=_worth) for own in row] for row in fitting if all(row))
         return max(by_row, key=lambda row: sum(map(_worth, row)), default=[])
 
-    def _choices(self, axis: int, is_approach: bool, rows: list[Row]) -> dict[tuple[str, str], Choice]:
+    def _choices(self, axis: int, is_approach: bool, rows: list[Row]) -> dict[tuple[str, str], AxisValue]:
         """Give (character, title) → its worth, for each value that the pattern allows."""
         allowed, table = self._pattern.rest[axis - APPROACH], self._table
         usual = allowed[:1] or (PERCUTANEOUS if table[2] in _BY_NEEDLE or table[0] != "0" else OPEN) * is_approach
@@ -83,7 +83,7 @@ class Axes:
                     worth, how = worth + _ELSEWHERE, ELSEWHERE
             elif key != _BIOPSY and (places := self._naming.anywhere.get(key)):
                 worth, how = worth + _ELSEWHERE + max(own.strength for own in places[:8]) / 20, ELSEWHERE
-            choices[character, title] = Choice(
+            choices[character, title] = AxisValue(
                 worth, character, how, words, has_choice and not (how or is_blank(title))
             )
         return choices
@@ -92,5 +92,5 @@ class Axes:
         return named is not None and self._name.term.source in _OWN_NAMES and set(named.used) <= set(self._name.used)
 
 
-def _worth(choice: Choice) -> float:
+def _worth(choice: AxisValue) -> float:
     return choice.worth

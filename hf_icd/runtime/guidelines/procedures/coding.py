@@ -10,11 +10,11 @@ from hf_icd.runtime.guidelines.procedures.features import inputs_of
 from hf_icd.runtime.guidelines.procedures.finding import Procedure, compositions
 from hf_icd.runtime.guidelines.procedures.merging import is_listed, merge
 from hf_icd.runtime.guidelines.procedures.naming import Naming
-from hf_icd.runtime.guidelines.procedures.rules import convert_to_open, drop_steps, reinforce_hernias
+from hf_icd.runtime.guidelines.procedures.rules import convert_to_open, drop_mothers, drop_steps, reinforce_hernias
 from hf_icd.runtime.terminology.pcs_tables import values_of
 
 PROCEDURES = "procedures"  # The network.
-RULES = (reinforce_hernias, convert_to_open, count_stents, count_grafts, count_levels, count_hours)
+RULES = (drop_mothers, reinforce_hernias, convert_to_open, count_stents, count_grafts, count_levels, count_hours)
 _OPEN_SHARE = 0.85  # Of its lead over the threshold, a score keeps this for each axis that the note leaves open.
 _OPERATIONS = "01"  # The sections whose codes come first.
 
@@ -34,7 +34,7 @@ def find_procedures(case: Case, year: int, passed_over: list[Composed] | None = 
         rule(case, done, recode)
     distinct: dict[str, Procedure] = {}
     for procedure in done:
-        if values_of(tables, procedure.label):
+        if not procedure.is_dropped and values_of(tables, procedure.label):
             first = distinct.setdefault(procedure.label, procedure)
             first.places = list(dict.fromkeys(first.places + procedure.places))
     case.problems = [*distinct.values(), *(procedure for procedure in found if procedure.is_dropped)]

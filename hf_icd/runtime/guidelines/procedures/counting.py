@@ -38,7 +38,8 @@ def count_grafts(case: Case, procedures: list[Procedure], recode: Recoder) -> No
             procedures.append(mammary)
         veins = min(max(grafts - bool(mammary), 1), _MOST)
         for same in veins_named:
-            recode(same, f"021{veins - 1 if grafts else vein.label[3]}09W", [3, 5, 6] * bool(grafts))
+            tissue = "A" if all(own.label[5] == "A" for own in veins_named) else "9"  # An artery's, or a vein's.
+            recode(same, f"021{veins - 1 if grafts else vein.label[3]}0{tissue}W", [3, 5, 6] * bool(grafts))
     if mammary:
         recode(mammary, f"02100Z{mammary.label[-1]}", [3])
 

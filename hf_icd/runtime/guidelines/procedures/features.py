@@ -86,6 +86,7 @@ def _places(case: Case, procedure: Procedure) -> dict[str, float]:
         "was_historical": any(case.reading.context_at(own.start, own.end)[0] == HISTORICAL for own in places),
         "best_done": case.says("done", best, _NEAR, _NEAR),
         "any_done": any(case.says("done", place, _NEAR, _NEAR) for place in places),
+        "best_habitual": case.says("habitual", best, _NEAR // 2, _NEAR // 2),
         "best_future": case.says("future", best),
         "best_result": case.says("imaging", best, 0, _NEAR),
     }

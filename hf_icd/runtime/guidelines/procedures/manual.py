@@ -23,7 +23,7 @@ class Value(NamedTuple):
     side: str
 
 
-class Part(NamedTuple):
+class BodyPart(NamedTuple):
     """A body part in one table. `rank` is 0 for a pattern's usual one, and `sides` gives each side's character."""
 
     rank: int
@@ -60,9 +60,9 @@ class Manual:
         values = values_of(tables, label)
         return values and Catalog({ICD10PCS: {label: composed_title(tables[label[:3]], values)}})
 
-    def _parts(self, pattern: Pattern, year: int) -> dict[str, list[Part]]:
+    def _parts(self, pattern: Pattern, year: int) -> dict[str, list[BodyPart]]:
         """Give key → the body parts that a pattern allows, the most usual first."""
-        found: dict[str, list[Part]] = {}
+        found: dict[str, list[BodyPart]] = {}
         for name, table in self.tables(year).items():
             if (rank := pattern.rank_of(name)) is None:
                 continue
@@ -72,7 +72,7 @@ class Manual:
             for key, sides in families.items():
                 places = [pattern.part.index(own) for own in sides.values() if own in pattern.part]
                 if places or not pattern.part:
-                    found.setdefault(key, []).append(Part(rank + min(places, default=0), name, sides))
+                    found.setdefault(key, []).append(BodyPart(rank + min(places, default=0), name, sides))
         return {key: sorted(parts, key=lambda part: part[:2]) for key, parts in found.items()}
 
 

@@ -26,7 +26,7 @@ def merge(case: Case, found: Iterable[Composed]) -> list[Procedure]:
     groups: dict[tuple[str, str], list[tuple[Composed, Place]]] = defaultdict(list)
     for composed in found:
         place = place_of(case, composed)
-        place.status = _status(case, place)
+        place.status = _status(case, place, composed)
         groups[composed.label[:TABLE], place.status].append((composed, place))
     procedures: list[Procedure] = []
     for (_, status), mentions in groups.items():
@@ -50,7 +50,7 @@ def is_listed(case: Case, place: Place) -> bool:
     return bool(heading and is_near and case.book.pattern("procedure_list").search(case.lower, *heading))
 
 
-def _status(case: Case, place: Place) -> str:
+def _status(case: Case, place: Place, composed: Composed) -> str:
     """A biopsy that was negative was still taken, and "s/p" may speak of yesterday."""
     before, after = (Place(place.statement, edge, edge, place.status) for edge in (place.start, place.end))
     is_recent = case.says("just_done", before, _BEFORE, 0) and not case.says("long_ago", after, 0, _AFTER)
@@ -60,7 +60,11 @@ def _status(case: Case, place: Place) -> str:
         return HYPOTHETICAL
     if case.says("not_done", after, 0, _AFTER):
         return ABSENT
-    if place.status == ABSENT and not case.says("denial_before", before, _BEFORE, 0):
+    named = (place.statement.words[at] for at in composed.name.used)
+    denied = next((word.start for word in named if word.status == ABSENT), place.start)
+    if place.status == ABSENT and not case.says(
+        "denial_before", Place(place.statement, denied, denied, ABSENT), _BEFORE, 0
+    ):
         return PRESENT
     if place.status == HYPOTHETICAL and is_listed(case, place):
         return PRESENT

@@ -8,7 +8,7 @@ from functools import cached_property
 from hf_icd.runtime.guidelines.case import Case
 from hf_icd.runtime.guidelines.procedures.manual import BOTH, LEFT, RIGHT
 from hf_icd.runtime.guidelines.terms import Term, TermIndex, TermSource
-from hf_icd.runtime.text.clinical.reader import CONJUNCTION, STOP, Statement
+from hf_icd.runtime.text.clinical.reader import ADJACENT, CONJUNCTION, STOP, Statement, Word
 from hf_icd.runtime.text.clinical.statuses import ABSENT, PRESENT
 from hf_icd.runtime.text.clinical.stems import WITHOUT
 
@@ -43,7 +43,13 @@ class Naming:
         self._unfit = case.book.stems("no_approach")
 
     def operations(self, statement: Statement) -> list[Named]:
-        return list(self._found(self.manual.names, statement, _NAME_GAPS))
+        """A word that only describes another is no operation: "biopsy-proven", "ultrasound-guided"."""
+        found, describing = (
+            list(self._found(self.manual.names, statement, _NAME_GAPS)),
+            self.case.book.pattern("describing"),
+        )
+        ends = [word.end for word in statement.words]
+        return [own for own in found if not any(describing.match(self.case.lower, ends[at]) for at in own.used)]
 
     def values(self, statement: Statement) -> list[Named]:
         """A denied value is not named, and neither is the "open" of an open fracture."""
@@ -114,19 +120,24 @@ class Naming:
                 chosen = [start]
                 for stem in term.stems[1:]:
                     chosen.append(min(places[stem], key=lambda at: min(abs(at - own) for own in chosen)))
-                used = tuple(sorted(set(chosen)))
-                between = range(used[0] + 1, used[-1] + 1)
-                gaps = sum(at not in used and words[at].stem not in self.side_of for at in between)
-                joints = [words[at].joint for at in between]
-                if (
-                    gaps <= most_gaps
-                    and STOP not in joints
-                    and not (gaps and most_gaps == 1 and max(joints) >= CONJUNCTION)
-                ):
-                    implied = sum(same.get(words[at].stem, words[at].stem) not in term.stems for at in used)
-                    cost = _STEP_COST * gaps + sum(_JOINT_COSTS[joint] for joint in joints) + _IMPLIED_COST * implied
-                    cost += _SHORTENED_COST * (term.source == TermSource.SHORTENED)
-                    yield Named(term, statement, used, len(used) - cost)
+                if named := self._judged(term, statement, tuple(sorted(set(chosen))), most_gaps):
+                    yield named
+
+    def _judged(self, term: Term, statement: Statement, used: tuple[int, ...], most_gaps: int) -> Named | None:
+        words, between = statement.words, range(used[0] + 1, used[-1] + 1)
+        gaps = sum(at not in used and words[at].stem not in self.side_of for at in between)
+        joints = [words[at].joint for at in between]
+        is_broken = max(joints, default=ADJACENT) >= (CONJUNCTION if gaps and most_gaps == _VALUE_GAPS else STOP)
+        if gaps > most_gaps or is_broken or any(words[at].stem.isdigit() and _is_stray(words, at, used) for at in used):
+            return None
+        implied = sum(self.manual.same.get(words[at].stem, words[at].stem) not in term.stems for at in used)
+        cost = _STEP_COST * gaps + sum(_JOINT_COSTS[joint] for joint in joints) + _IMPLIED_COST * implied
+        return Named(term, statement, used, len(used) - cost - _SHORTENED_COST * (term.source == TermSource.SHORTENED))
+
+
+def _is_stray(words: Sequence[Word], at: int, used: tuple[int, ...]) -> bool:
+    """A number must touch a word of its name: the 3 of "repaired with 3-0 Vicryl" makes no third degree."""
+    return not any({own - 1, own} <= set(used) and words[own].joint == ADJACENT for own in (at, at + 1))
 
 
 def distance(statement: Statement, ones: Sequence[int], others: Sequence[int]) -> float:

@@ -7,6 +7,7 @@ from hf_icd.runtime.guidelines.procedures.finding import Procedure, Recoder
 _INSPECTION, _REPAIR, _SUPPLEMENT = "JQU"
 _ENDOSCOPIC = "8"
 _WALLS = ("0WQ", "0YQ")  # Where a hernia is repaired.
+_OF_LABOR = ("10", "3E033VJ", "3E0P7VZ", "0W8N")
 _ABDOMINAL = "DFTU"  # Body systems.
 _UPPER_TRACT = "0123456789A"  # Body parts of the gastrointestinal system, down to the jejunum.
 # Operation → those on the same body part that are steps of it (B3.1b, B3.18).
@@ -32,6 +33,13 @@ def convert_to_open(case: Case, procedures: list[Procedure], recode: Recoder) ->
             look = Procedure(label, [converted[0].place, *first.places], mentions=first.mentions, marks={"converted"})
             look.reason = "The look before a conversion to open surgery has a code of its own (PCS guideline B3.2d)."
             procedures.append(look)
+
+
+def drop_mothers(case: Case, procedures: list[Procedure], recode: Recoder) -> None:
+    """The delivery is the mother's procedure, and never the newborn's (C1)."""
+    if case.signals("newborn_is_patient") and not case.signals("postpartum"):
+        for delivery in [own for own in procedures if own.label.startswith(_OF_LABOR)]:
+            delivery.drop("This was done to the newborn's mother (PCS guideline C1).")
 
 
 def drop_steps(believed: list[Procedure], procedures: list[Procedure]) -> None:

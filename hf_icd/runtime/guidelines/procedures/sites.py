@@ -3,7 +3,7 @@
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
-from hf_icd.runtime.guidelines.procedures.manual import BOTH, LEFT, RIGHT, Part
+from hf_icd.runtime.guidelines.procedures.manual import BOTH, LEFT, RIGHT, BodyPart
 from hf_icd.runtime.guidelines.procedures.naming import Named, Naming, distance
 from hf_icd.runtime.guidelines.procedures.patterns import Pattern
 from hf_icd.runtime.text.clinical.reader import CONJUNCTION
@@ -22,7 +22,7 @@ class Site(NamedTuple):
 
     worth: float
     key: str
-    part: Part
+    part: BodyPart
     named: Named | None = None
     near: tuple[int, ...] = ()
 
@@ -36,7 +36,7 @@ class Sided(NamedTuple):
 
 
 def rank_sites(
-    naming: Naming, parts: dict[str, list[Part]], pattern: Pattern, name: Named, rivals: Set[int]
+    naming: Naming, parts: dict[str, list[BodyPart]], pattern: Pattern, name: Named, rivals: Set[int]
 ) -> list[Site]:
     """Give the likeliest first. `rivals` are the sentence's words that name other operations."""
     sites = [Site(_USUAL, key, own[0]) for key, own in parts.items() if pattern.part]

@@ -59,6 +59,11 @@ class EnsembleForIcdCoding(IcdPreTrainedModel):
             member.processor, member.catalog = processor, model.catalog
         return loaded
 
+    @property
+    def privacy(self) -> str:
+        """The member that gives most away has the longest warning."""
+        return max((member.privacy for member in self.members), key=len)
+
     def score(self, notes: Sequence[EncodedByEach], ancestors: bool = False) -> list[NoteScores]:
         return [self._blend(answers) for answers in self.ask(notes)]
 

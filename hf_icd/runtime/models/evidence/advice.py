@@ -33,19 +33,16 @@ class Advice(NamedTuple):
 
 
 class Adviser:
-    """`remembered` is set in training, which reads each note several times."""
+    """Training fills `remembered`, since it reads some notes several times."""
 
     def __init__(self, packed: bytes, systems: Sequence[str]) -> None:
         self.packed, self._systems = packed, systems
-        self.remembered: dict[str, list[Hint]] | None = None
+        self.remembered: dict[str, list[Hint]] = {}
 
     def hints(self, text: str) -> list[Hint]:
-        if self.remembered is not None and text in self.remembered:
+        if text in self.remembered:
             return self.remembered[text]
-        hints = hints_of(unpack_book(self.packed), text, self._systems)
-        if self.remembered is not None:
-            self.remembered[text] = hints
-        return hints
+        return hints_of(unpack_book(self.packed), text, self._systems)
 
 
 def advice_for(passage: Passage, hints: Sequence[Hint], lexicon: Lexicon) -> Advice:

@@ -16,6 +16,7 @@ class EvidenceConfig(IcdConfig):
             follows the training notes' coders instead; CodiEsp's mostly coded such findings.
         longest_match: keep a phrase below the threshold where a longer one around it names a returned code exactly:
             no "appendicitis" beside "acute appendicitis". The built-in coder does; a trained one follows its notes.
+        min_notes: training kept no phrase or count from fewer notes, or patients, than this.
 
     Example:
         >>> model = AutoModel.from_pretrained("runs/codiesp", negation="learned")
@@ -27,10 +28,11 @@ class EvidenceConfig(IcdConfig):
     hidden_size: int = 96
     negation: str = "exclude"
     longest_match: bool = False
+    min_notes: int = 1
 
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)
-        self._check_positive("hidden_size")
+        self._check_positive("hidden_size", "min_notes")
         self.excludes_negated()
 
     def excludes_negated(self) -> bool:

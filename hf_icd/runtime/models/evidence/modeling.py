@@ -13,11 +13,16 @@ from hf_icd.runtime.core.interface import NoteScores
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel
 from hf_icd.runtime.models.evidence.configuration import EvidenceConfig
 from hf_icd.runtime.models.evidence.encoding import EncodedNote, EncodedPassage
+from hf_icd.runtime.models.evidence.overruling import overrule
 from hf_icd.runtime.models.evidence.processing import EvidenceProcessor
 from hf_icd.runtime.models.evidence.ranker import CODE, Ranker, ranker_loss
 from hf_icd.runtime.models.evidence.scoring import Judged, judge, note_scores
 
 _SUREST = 15.0  # Past this logit a score would round to 1.
+_COUNTS_TELL = (
+    "Its counts also reveal which notes it was trained on: whoever has a note can tell whether it was among them. "
+    "Train with --min-notes to keep no count that only a few notes gave."
+)
 
 
 @dataclass
@@ -66,10 +71,22 @@ class EvidenceForIcdCoding(IcdPreTrainedModel):
         beliefs = output.logits.detach().clamp(max=_SUREST).sigmoid().cpu().numpy()
         return judge(passage, beliefs, output.span_logits.detach().cpu().numpy(), self.config, self.processor.settings)
 
+    @property
+    def privacy(self) -> str:
+        if (least := self.config.min_notes) == 1:
+            return f"{super().privacy} {_COUNTS_TELL}"
+        return f"{super().privacy} It keeps no phrase or count from fewer than {least} notes, or patients if known."
+
+    def overrule(self, scores: NoteScores, text: str) -> NoteScores:
+        """Apply the user's own terms."""
+        found = list(self.own_terms.find(text)) if self.own_terms else []
+        return overrule(scores, text, found, self.processor.analyser, self.config.threshold) if found else scores
+
     def inherit(self, base: Any) -> None:
         if base.config.hidden_size != self.config.hidden_size:
             raise IcdError(f"The base model's ranker has another size: use hidden_size={base.config.hidden_size}.")
         self.take_ranker(base.state_dict(), base.config.features)
+        self.own_terms = base.own_terms
 
     def take_ranker(self, weights: dict[str, Tensor], features: list[str]) -> None:
         """Load weights that were trained on `features`. A feature that is not among them starts with no weight."""

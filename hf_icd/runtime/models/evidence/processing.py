@@ -39,9 +39,9 @@ class EvidenceProcessor(IcdProcessor):
         self.matcher = Matcher(self.lexicon, self.memory, speller, self.settings)
         self.unseen_by: Callable[[Sequence[Record]], Iterator[tuple[Matcher, list[int]]]] | None = None
 
-    def match(self, text: str, matcher: Matcher | None = None) -> Iterator[MatchedPassage]:
+    def match(self, text: str, matcher: Matcher | None = None, with_hints: bool = True) -> Iterator[MatchedPassage]:
         """Give each passage of a note that has a candidate."""
-        hints = self.adviser and self.adviser.hints(text)
+        hints = self.adviser.hints(text) if self.adviser and with_hints else None
         return filter(len, ((matcher or self.matcher).match(own, hints) for own in self.analyser.analyse(text)))
 
     def encode(self, text: str) -> EncodedNote:
