@@ -56,7 +56,7 @@ def source_of(record: Record) -> str:
     return record.get("patient") or record["text"]
 
 
-def common_codes(records: Sequence[Record], least: int) -> Counter[str]:
+def count_labels(records: Sequence[Record], least: int = 1) -> Counter[str]:
     """Count each code's notes, if it has `least` sources."""
     sources = Counter(code for code, _ in {(code, source_of(own)) for own in records for code in own["codes"]})
     return Counter(code for record in records for code in set(record["codes"]) if sources[code] >= least)
@@ -125,7 +125,7 @@ class Teacher:
         self._sample = [record for record in uncounted if source_of(record) in sampled]
         self._remember_hints()
 
-        indexer, codes = self._indexer, common_codes(self._records, self._least)
+        indexer, codes = self._indexer, count_labels(self._records, self._least)
         terms = indexer.terms(list(codes.elements()))
         taught = self._learn_terms(PhraseReader(indexer.analyser, terms), records)
         learned = dict.fromkeys(sorted(set().union(*taught.values())), 0) | self._legacy.origins
@@ -213,7 +213,7 @@ class _Memories:
         support, taught = np.zeros(len(self._lexicon.term_labels), dtype=np.int32), self.support[fold]
         support[list(taught)] = list(taught.values())
         kept = [record for record in self._records if self._folds[record["text"]] != fold]
-        codes = self._legacy.codes + common_codes(kept, self._least)
+        codes = self._legacy.codes + count_labels(kept, self._least)
         frequency = np.array([codes.get(label, 0) for label in self._lexicon.labels], dtype=np.int32)
         links = self._links.maximum(mention_links(self._lexicon, np.flatnonzero(support))).tocsr()
         counts = self.counts.without(self.fold_counts.get(fold, Counts()))

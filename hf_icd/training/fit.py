@@ -19,7 +19,7 @@ from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel
 from hf_icd.runtime.core.registry import register
 from hf_icd.training.arguments import IcdTrainingArguments
-from hf_icd.training.evidence_fitting import common_codes
+from hf_icd.training.evidence_fitting import count_labels
 from hf_icd.training.guideline_choice import choose_guidelines
 from hf_icd.training.precision import set_confident_score
 from hf_icd.training.recipe import ModelOptions
@@ -59,7 +59,7 @@ def fit(
     metrics = {}
     if trainer.is_world_process_zero():
         # Without the notes that the recipe made up.
-        model.config.label_counts = dict(common_codes(corpus.train, options.min_notes))
+        model.config.label_counts = dict(count_labels(corpus.train, options.min_notes))
         if plan.settle is not None:
             plan.settle(model, trainer)
         elif options.recipe != "paper":

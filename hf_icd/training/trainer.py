@@ -18,7 +18,7 @@ from hf_icd.runtime.core.interface import Record, check_note
 from hf_icd.runtime.stages import PreparedNote
 from hf_icd.runtime.terminology.systems import ICD10CM
 from hf_icd.training.arguments import IcdTrainingArguments
-from hf_icd.training.evidence_fitting import common_codes
+from hf_icd.training.evidence_fitting import count_labels
 from hf_icd.training.hub_trainer import HubTrainer
 from hf_icd.training.losses import hierarchical_loss, with_hierarchy
 from hf_icd.training.progress import TrainingBar
@@ -75,7 +75,7 @@ class IcdTrainer(HubTrainer):
         self._held_out_notes = self._prepare_share(held_out)
         self._tuned_at: int | None = None  # The step whose weights the threshold suits.
         self._has_own_card = False  # A card that came with the model speaks of another training.
-        self._label_counts = dict(common_codes(train, getattr(model.config, "min_notes", 1)))
+        self._label_counts = dict(count_labels(train, getattr(model.config, "min_notes", 1)))
         self._is_codiesp = getattr(getattr(train_dataset, "info", None), "description", None) == codiesp.CREDIT
         for callback in (PrinterCallback, ProgressCallback):
             self.remove_callback(callback)

@@ -126,7 +126,8 @@ def test_the_cache_key_covers_all_that_it_is_built_from(monkeypatch, tmp_path):
         "data/catalogs/official_xml.py",
         "data/catalogs/icd10cm_tables.json.xz",
         "builtin/indexing.py",
-        "builtin/resources/claim_networks.json",
+        "builtin/resources/networks_procedures.json",
+        "data/catalogs/icd10pcs_tables.json.xz",
         "builtin/resources/builtin_ranker.safetensors",
     ):
         (package / name).write_bytes((package / name).read_bytes() + b" ")

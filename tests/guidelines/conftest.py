@@ -1,3 +1,5 @@
+from functools import cache
+
 import pytest
 
 import hf_icd
@@ -13,3 +15,9 @@ def coder():
 @pytest.fixture(scope="session")
 def book(coder):
     return unpack_book(coder.model.guidelines)
+
+
+@pytest.fixture(scope="session")
+def coders():
+    """Give a language's built-in coder of diagnoses and procedures."""
+    return cache(lambda language: hf_icd.load_coder(language=language, task="all", edition=2026))

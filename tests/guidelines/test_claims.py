@@ -1,8 +1,6 @@
 """The built-in coder's claims: their codes, order, roles and reasons."""
 
-import csv
 import re
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -12,9 +10,8 @@ import hf_icd
 from hf_icd.runtime.text.clinical.sections import SECTIONS
 from hf_icd.runtime.text.clinical.statuses import STATUSES
 from hf_icd.runtime.text.packs import list_rows
+from tests.guidelines.tables import faults, rows_of
 
-with (Path(__file__).parent / "statements.tsv").open(encoding="utf-8", newline="") as file:
-    STATEMENTS = list(csv.DictReader(file, delimiter="\t"))
 STAY = """DISCHARGE SUMMARY
 PMH: hypertension, CKD stage 4.
 Discharge diagnoses:
@@ -28,11 +25,9 @@ def claim(codes):
     return [code["label"] for code in sorted(codes, key=lambda code: code["sequence"])]
 
 
-@pytest.mark.parametrize("row", STATEMENTS, ids=[row["text"][:40] for row in STATEMENTS])
+@pytest.mark.parametrize("row", rows_of("statements.tsv"), ids=lambda row: row["text"][:40])
 def test_statements(coder, row):
-    labels = {code["label"] for code in coder(row["text"].replace("\\n", "\n"), setting=row["setting"])}
-    assert labels >= set(row["wanted"].split())
-    assert [label for label in labels if label.startswith(tuple(row["barred"].split()))] == []
+    assert faults(coder(row["text"], setting=row["setting"]), row) == []
 
 
 def test_a_claim_has_its_order_roles_and_reasons(coder):
@@ -123,7 +118,7 @@ def test_every_listed_code_is_of_some_edition(book):
 
 
 PIECES = [
-    *{word for row in STATEMENTS for word in row["text"].split()} - {""},
+    *{word for row in rows_of("statements.tsv") for word in row["text"].split()} - {""},
     "\n",
     "\n1. ",
     ":",

@@ -14,7 +14,7 @@ from unittest import mock
 
 import hf_icd
 from hf_icd.data.catalogs.shipped import with_builtin_names
-from hf_icd.training import recipe_evidence, trainer
+from hf_icd.training import recipe_evidence
 from tests.release import fixture, recording
 from tests.release.small_book import claim_notes, small_book
 
@@ -47,7 +47,8 @@ def train(work, name):
     with (
         mock.patch.object(recipe_evidence, "_FEW_NOTES", 0),
         mock.patch.object(recipe_evidence, "with_builtin_names", lambda *given: with_builtin_names(*given[:2])),
-        mock.patch.object(trainer, "packed_guidelines", lambda _: book),
+        mock.patch.object(recipe_evidence, "packed_guidelines", lambda _: book),
+        mock.patch.object(recipe_evidence, "improve_on_builtin"),  # The ranker's scores are to be pinned.
     ):
         hf_icd.train(notes, work / name, language=language, catalog=catalog, epochs=6, **arguments)
 
@@ -57,8 +58,8 @@ def record(folder, language):
     plan = [({}, EVERY_CODE, notes), *((config, options, notes[_SOME]) for config, options in VARIATIONS)]
     if language != "fr":
         plan.append(({}, EVERY_CODE | {"setting": "inpatient", "edition": 2026}, notes[_SOME]))
-    if language == "en":
-        claims = ((setting, [text]) for text, setting in claim_notes())
+    if language != "fr":
+        claims = ((setting, [text]) for text, setting in claim_notes(language))
         plan += [
             ({"guideline_share": 1.0}, EVERY_CODE | {"setting": own, "edition": 2026}, texts) for own, texts in claims
         ]

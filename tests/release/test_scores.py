@@ -3,11 +3,13 @@
 import hashlib
 import json
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
 
 from hf_icd.runtime.guidelines import claim
+from hf_icd.runtime.guidelines.procedures import coding
 from hf_icd.runtime.guidelines.rules import order
 from hf_icd.runtime.models.evidence import encoding, format_1
 from hf_icd.runtime.terminology.code_system import CodeSystem
@@ -145,6 +147,20 @@ def test_losing_any_feature_is_noticed():
 def test_losing_any_guideline_is_noticed(monkeypatch, rule):
     for name in ("BEFORE_WEIGHING", "AFTER_WEIGHING"):
         monkeypatch.setattr(claim, name, [other for other in getattr(order, name) if other is not rule])
-    folder, config = recording.FOLDER / "english-3", {"guideline_share": 1.0}
-    calls = [call for call in recording.recorded(folder) if call["config"] == config]
-    assert any(recording.changed(recording.load(folder, config), calls))
+    assert claims_change()
+
+
+@pytest.mark.parametrize("rule", coding.RULES, ids=lambda rule: rule.__name__)
+def test_losing_any_rule_of_procedures_is_noticed(monkeypatch, rule):
+    monkeypatch.setattr(coding, "RULES", [other for other in coding.RULES if other is not rule])
+    assert claims_change()
+
+
+@cache
+def claims():
+    folder, config = recording.FOLDER / "english-4", {"guideline_share": 1.0}
+    return recording.load(folder, config), [call for call in recording.recorded(folder) if call["config"] == config]
+
+
+def claims_change():
+    return any(recording.changed(*claims()))
