@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import IO
 
 from filelock import FileLock, Timeout
 
@@ -17,11 +18,11 @@ from hf_icd.data.notes.note import BadRecord
 from hf_icd.export.coded_note import Format
 from hf_icd.export.files import is_stream, keep_permissions, open_output, prepare_output
 from hf_icd.export.formats import spelling_of
-from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.core.errors import IcdError, escaped
 
 logger = logging.getLogger(__name__)
 
-PROGRESS_VERSION = 1
+PROGRESS_VERSION = 2  # Version 1 listed the bad records in the record itself, which was written again for every chunk.
 
 
 @dataclass
@@ -32,6 +33,7 @@ class Progress:
         job, digest: stand for the model with its options, and for the input so far.
         size: the bytes of output that are whole.
         started: some note has written something.
+        failed_size: the bytes that are whole in the file that lists `failed`.
     """
 
     job: str = ""
@@ -42,6 +44,7 @@ class Progress:
     started: bool = False
     coded: int = 0
     failed: list[BadRecord] = field(default_factory=list)
+    failed_size: int = 0
 
 
 @dataclass
@@ -83,6 +86,8 @@ def open_writer(
 
             def emit(text: str) -> None:
                 file.flush()
+                if file.isatty():
+                    text = escaped(text.replace("\r\n", "\n"))
                 if raw is None:
                     file.write(text)
                 else:
@@ -110,9 +115,10 @@ def open_writer(
 
 @contextmanager
 def _file_writer(path: Path, format: str, job: str, resume: bool, has_claims: bool) -> Iterator[Writer]:
-    partial, record, draft = (Path(f"{path}.{suffix}") for suffix in ("partial", "progress", "progress.new"))
+    suffixes = ("partial", "progress", "progress.new", "progress.failed")
+    partial, record, draft, failures = (Path(f"{path}.{suffix}") for suffix in suffixes)
     if resume and record.exists():
-        progress = _read_progress(record, partial, job)
+        progress = _read_progress(record, partial, failures, job)
     else:
         if record.exists():
             logger.info("Starting over. --resume would have gone on with the unfinished run.")
@@ -120,17 +126,19 @@ def _file_writer(path: Path, format: str, job: str, resume: bool, has_claims: bo
             logger.info("There is no unfinished run to resume, so this one starts from the first note.")
         record.unlink(missing_ok=True)
         progress = Progress(job)
+    listed = len(progress.failed) if progress.failed_size else 0
 
     def emit(text: str) -> None:
         """The results reach the disk before the record that counts them."""
-        file.write(text.encode(errors="backslashreplace"))
-        file.flush()
-        os.fsync(file.fileno())
-        progress.size = file.tell()
-        with draft.open("w", encoding="utf-8") as new:
-            json.dump(asdict(progress), new)
-            new.flush()
-            os.fsync(new.fileno())
+        nonlocal listed
+        progress.size = _write_through(file, text)
+        if lines := [f"{json.dumps(asdict(bad))}\n" for bad in progress.failed[listed:]]:
+            with failures.open("r+b" if progress.failed_size else "wb") as journal:
+                keep_permissions(path, failures)
+                journal.truncate(journal.seek(progress.failed_size))
+                progress.failed_size, listed = _write_through(journal, "".join(lines)), len(progress.failed)
+        with draft.open("wb") as new:
+            _write_through(new, json.dumps(vars(progress) | {"failed": []}))
         draft.replace(record)
 
     try:
@@ -141,25 +149,37 @@ def _file_writer(path: Path, format: str, job: str, resume: bool, has_claims: bo
                 file.write(codecs.BOM_UTF8)  # Excel reads accents right only with it.
             writer = Writer(spelling_of(format, has_claims), progress, emit)
             yield writer
-            file.write(writer.ending().encode())
-            file.flush()
-            os.fsync(file.fileno())
+            _write_through(file, writer.ending())
         record.unlink(missing_ok=True)
         partial.replace(path)
     finally:
         draft.unlink(missing_ok=True)
         if not record.exists():
             partial.unlink(missing_ok=True)
+            failures.unlink(missing_ok=True)
 
 
-def _read_progress(record: Path, partial: Path, job: str) -> Progress:
+def _write_through(file: IO[bytes], text: str) -> int:
+    """Write all the way to the disk, and give the file's size."""
+    file.write(text.encode(errors="backslashreplace"))
+    file.flush()
+    os.fsync(file.fileno())
+    return file.tell()
+
+
+def _read_progress(record: Path, partial: Path, failures: Path, job: str) -> Progress:
     fix = "run without --resume to start over"
     try:
         stored = json.loads(record.read_bytes())
         is_newer = stored["format_version"] > PROGRESS_VERSION
         if not is_newer:
-            progress = Progress(**stored | {"failed": [BadRecord(**bad) for bad in stored["failed"]]})
-    except (ValueError, TypeError, KeyError):
+            size = stored.get("failed_size", 0)
+            journal = failures.read_bytes()[:size] if size else b""
+            if len(journal) < size:
+                raise EOFError
+            failed = [BadRecord(**bad) for bad in [*stored["failed"], *map(json.loads, journal.splitlines())]]
+            progress = Progress(**stored | {"format_version": PROGRESS_VERSION, "failed": failed})
+    except (ValueError, TypeError, KeyError, EOFError, FileNotFoundError):
         raise IcdError(f"{record} is damaged: {fix}.") from None
     if is_newer:
         raise IcdError(f"{record} is from a newer hf_icd: upgrade it, or {fix}.")

@@ -1,8 +1,10 @@
 """Results as a FHIR R4 collection Bundle of provisional Conditions and Procedures."""
 
+import hashlib
 import json
 import re
 import uuid
+from collections.abc import Callable
 from typing import Any
 
 from hf_icd.export.coded_note import REVIEW_NOTICE, CodedNote, Format, status_of
@@ -20,9 +22,9 @@ _NAMESPACE = uuid.UUID("6f1d3c0e-5a0b-4f43-9a57-1c2e8b7d4a90")  # Never change i
 
 
 def entries(note: CodedNote) -> str:
-    lines = []
+    lines, identify = [], _identifiers(note)
     for code in note.in_order:
-        resource = _resource(note, code)
+        resource = _resource(note, code, identify(code))
         lines.append(json.dumps({"fullUrl": f"urn:uuid:{resource['id']}", "resource": resource}, ensure_ascii=False))
     return ",\n".join(lines)
 
@@ -38,7 +40,21 @@ FHIR = Format(
 )
 
 
-def _resource(note: CodedNote, code: CodeResult) -> dict[str, Any]:
+def _identifiers(note: CodedNote) -> Callable[[CodeResult], str]:
+    """A resource's id is the `uuid5` of the JSON list [id, text, system, label]. The note is hashed only once."""
+    start = hashlib.sha1(
+        _NAMESPACE.bytes + f"{json.dumps([note.id, note.text])[:-1]}, ".encode(), usedforsecurity=False
+    )
+
+    def identify(code: CodeResult) -> str:
+        digest = start.copy()
+        digest.update(json.dumps([code["system"], code["label"]])[1:].encode())
+        return str(uuid.UUID(bytes=digest.digest()[:16], version=5))
+
+    return identify
+
+
+def _resource(note: CodedNote, code: CodeResult, identifier: str) -> dict[str, Any]:
     system = SYSTEMS[code["system"]]
     is_diagnosis = system.task == DIAGNOSIS
     concept: dict[str, Any] = {"coding": [{"system": system.fhir_uri, "code": code["label"]}]}
@@ -46,7 +62,7 @@ def _resource(note: CodedNote, code: CodeResult) -> dict[str, Any]:
         concept["text"] = _string(code["description"])
     resource: dict[str, Any] = {
         "resourceType": "Condition" if is_diagnosis else "Procedure",
-        "id": str(uuid.uuid5(_NAMESPACE, json.dumps([note.id, note.text, code["system"], code["label"]]))),
+        "id": identifier,
         "code": concept,
         "subject": _reference("Patient", note.patient)
         if note.patient

@@ -10,6 +10,7 @@ import pytest
 import hf_icd
 from hf_icd.bulk import chunks, writers
 from hf_icd.bulk.job import Job
+from hf_icd.data.notes.note import BadRecord
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.loading import load_model
 
@@ -117,9 +118,37 @@ def test_resume_refuses_another_job_and_keeps_the_unfinished_one(notes, model, m
 
 def test_resume_refuses_a_newer_record(notes, model, monkeypatch):
     interrupt(notes, model, monkeypatch)
-    (notes.parent / "out.progress").write_text('{"format_version": 2}')
+    (notes.parent / "out.progress").write_text('{"format_version": 3}')
     with pytest.raises(IcdError, match="newer hf_icd"):
         run(notes, model, resume=True)
+
+
+def test_a_run_of_the_first_release_resumes_with_its_bad_records(notes, model, monkeypatch):
+    interrupt(notes, model, monkeypatch)
+    record, journal = notes.parent / "out.progress", notes.parent / "out.progress.failed"
+    stored = json.loads(record.read_text()) | {"format_version": 1, "failed": [json.loads(journal.read_text())]}
+    del stored["failed_size"]
+    record.write_text(json.dumps(stored))
+    journal.unlink()
+    assert run(notes, model, resume=True) == run(notes, model, "whole")
+
+
+def test_each_bad_record_is_written_down_once(tmp_path):
+    sizes = set()
+    with writers.open_writer(tmp_path / "out", "jsonl", "", False) as writer:
+        for number in range(1, 6):
+            writer.add(chunks.Coded([BadRecord("7", "row 7", "Bad.")] * 64, "digest"))
+            assert len((tmp_path / "out.progress.failed").read_text().splitlines()) == 64 * number
+            sizes.add((tmp_path / "out.progress").stat().st_size)
+    assert max(sizes) < 200
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
+
+
+def test_results_on_a_terminal_hold_no_escape_code(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    with writers.open_writer(None, "codiesp", "", False) as writer:
+        writer.add(chunks.Coded(["a\x1b[2J\ti10\n"], "digest"))
+    assert capsys.readouterr().out == "a\\x1b[2J\ti10\n"
 
 
 def test_two_runs_never_share_an_output(notes, model):

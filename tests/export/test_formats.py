@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import uuid
 from html.parser import HTMLParser
 
 import pytest
@@ -30,6 +31,13 @@ ADMISSION = CodedNote(
 
 def render(name, *notes):
     return "".join(FORMATS[name](notes))
+
+
+def test_fhir_resources_keep_the_ids_of_the_first_release():
+    namespace = uuid.UUID("6f1d3c0e-5a0b-4f43-9a57-1c2e8b7d4a90")
+    names = [json.dumps([NOTE.id, NOTE.text, own["system"], own["label"]]) for own in NOTE.codes]
+    found = [entry["resource"]["id"] for entry in json.loads(render("fhir", NOTE))["entry"]]
+    assert found == [str(uuid.uuid5(namespace, name)) for name in names]
 
 
 class Page(HTMLParser):
