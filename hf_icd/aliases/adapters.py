@@ -25,7 +25,7 @@ from hf_icd.runtime.text.packs import LANGUAGES, language_of
 from hf_icd.runtime.text.passage import Passage
 from hf_icd.runtime.text.tokens import Token
 
-SYSTEMS = tuple(known.SYSTEMS)
+SYSTEMS = (known.ICD10CM, known.ICD10PCS, known.OTHER)
 SYSTEM_URIS = {name: system.fhir_uri for name, system in known.SYSTEMS.items() if system.fhir_uri}
 ENGLISH, SPANISH = LANGUAGES["en"], LANGUAGES["es"]
 GROUPS, PLACES = len(ranker.GROUPS), len(ranker.PLACES)

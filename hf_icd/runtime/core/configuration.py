@@ -10,11 +10,14 @@ from hf_icd.runtime.core.interface import MENTIONS, SETTINGS
 from hf_icd.runtime.terminology.systems import ICD10CM, SYSTEMS
 
 FORMAT_VERSION = 4
+_PLAUSIBLE_VERSIONS = 10**6
 TASK = "icd-coding"
 FILES_KEY = "model_files"  # In a saved config only.
 
 
 def check_format(version: int) -> None:
+    if not isinstance(version, int) or abs(version) > _PLAUSIBLE_VERSIONS:
+        raise IcdError("This model's format_version is damaged: copy or train the model again.")
     if version > FORMAT_VERSION:
         raise IcdError(
             f"This model has format version {version} and this hf_icd reads up to {FORMAT_VERSION}: upgrade hf_icd."
@@ -38,7 +41,7 @@ class IcdConfig(PreTrainedConfig):
 
     Args:
         language: the ISO 639-1 code of the notes' language.
-        code_systems: `icd10cm`, `icd10pcs`, both, or `other`.
+        code_systems: `icd10cm`, `icd10pcs` or both; `icd9cm`, `icd9proc` or both; `icd10`; or `other`.
         catalog_edition: the edition that `billable` refers to.
         threshold: the score from which the pipeline returns a code. Training tunes it on held-out notes.
         setting: what a call without `setting=` gets. Any but `mentions` applies the guidelines.

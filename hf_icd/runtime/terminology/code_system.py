@@ -4,8 +4,6 @@ import re
 from typing import NamedTuple
 
 DIAGNOSIS, PROCEDURE = "diagnosis", "procedure"
-_CATEGORY = 3  # Characters.
-_TREE_LEVELS = (1, _CATEGORY, 4)  # The paper's tree: the first characters that name each level above a code.
 
 
 class Chapter(NamedTuple):
@@ -30,6 +28,7 @@ class CodeSystem:
 
     Attributes:
         task: `DIAGNOSIS`, `PROCEDURE`, or None if the labels could be anything.
+        code_set: the name that it shares with the systems that can be in one model with it.
         labels: a pattern for its labels. It tells them from those of the other systems in one model.
         has_dots: whether a label may hold a dot.
         has_tree: whether a code lies below the codes that it starts with.
@@ -38,6 +37,7 @@ class CodeSystem:
 
     name = "other"
     title = "custom"
+    code_set = "other"
     task: str | None = None
     fhir_uri: str | None = None
     labels = re.compile(".*", re.DOTALL)
@@ -52,6 +52,9 @@ class CodeSystem:
     def spell(self, code: str) -> str:
         """Give a code's label, however its case and dots were written."""
         return code.strip()
+
+    def category_length(self, label: str) -> int:
+        return len("E11")
 
     def chapter(self, label: str) -> Chapter | None:
         return None
@@ -72,8 +75,8 @@ class CodeSystem:
         """List the nodes of the paper's tree from the root, "", down to a code, as undotted prefixes."""
         if not self.has_tree:
             return ["", label]
-        code = label.replace(".", "")
-        return ["", *(code[:length] for length in _TREE_LEVELS if length < len(code)), code]
+        code, category = label.replace(".", ""), self.category_length(label)
+        return ["", *(code[:length] for length in (1, category, category + 1) if length < len(code)), code]
 
     def ancestors(self, label: str) -> list[str]:
         """List the labels above a code in that tree, from its category down."""
@@ -81,7 +84,7 @@ class CodeSystem:
 
     def parent(self, label: str) -> str | None:
         """Give the label that is one character shorter, or None for a category."""
-        return label[:-1].rstrip(".") if self.has_tree and len(label) > _CATEGORY else None
+        return label[:-1].rstrip(".") if self.has_tree and len(label) > self.category_length(label) else None
 
     def children(self, label: str, descendants: list[str]) -> list[str]:
         """Give the codes that a coder chooses among next, from all those below one."""
@@ -93,12 +96,12 @@ class CodeSystem:
 
     def relatives(self, label: str) -> Relatives:
         """Free labels are grouped as diagnoses are, since many are codes of some other dotted system."""
-        return Relatives(self.kin_prefix(label), label[:_CATEGORY], label[:1])
+        return Relatives(self.kin_prefix(label), label[: self.category_length(label)], label[:1])
 
     def kin_prefix(self, label: str) -> str:
         """Give the start that a code shares with those that differ only in a detail: a side, an approach."""
-        return label[: len("M25.5")]
+        return label[: self.category_length(label) + len(".5")]
 
     def ending(self, label: str) -> str:
         """Give the part of a code that means much the same in every category, such as ".9"."""
-        return label[_CATEGORY:]
+        return label[self.category_length(label) :]

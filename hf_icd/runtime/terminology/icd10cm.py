@@ -1,11 +1,10 @@
 """ICD-10-CM, the US diagnosis codes."""
 
 import re
-from bisect import bisect_right
 
-from hf_icd.runtime.terminology.code_system import DIAGNOSIS, Chapter, CodeSystem
+from hf_icd.runtime.terminology.code_system import DIAGNOSIS
+from hf_icd.runtime.terminology.dotted import DottedSystem
 
-_FAMILY_HISTORY = ("Z80", "Z81", "Z82", "Z83", "Z84")
 _CHAPTERS = {
     "A00-B99": "Infectious and parasitic diseases",
     "C00-D49": "Neoplasms",
@@ -30,40 +29,20 @@ _CHAPTERS = {
     "V00-Y99": "External causes",
     "Z00-Z99": "Health status and contact with services",
 }
-_RANGES = list(_CHAPTERS)
-_STARTS = [span[:2] for span in _RANGES]
 
 
-class Icd10Cm(CodeSystem):
-    """Labels are upper case, with a dot after the category: `E11.9`."""
+class Icd10Cm(DottedSystem):
+    """Labels such as `E11.9` and `S72.001A`."""
 
-    name = "icd10cm"
+    name = code_set = "icd10cm"
     title = "ICD-10-CM"
     task = DIAGNOSIS
     fhir_uri = "http://hl7.org/fhir/sid/icd-10-cm"
     labels = re.compile(r"[A-Z][0-9A-Z]{0,2}(?:\.[0-9A-Z+]+)?", re.IGNORECASE)
-    has_tree = True
+    chapters = _CHAPTERS
+    family_history = ("Z80", "Z81", "Z82", "Z83", "Z84")
     encounter_at = len("S72.001")
-
-    def spell(self, code: str) -> str:
-        code = code.strip().upper().replace(".", "")
-        return f"{code[:3]}.{code[3:]}" if len(code) > 3 else code
-
-    def chapter(self, label: str) -> Chapter:
-        span = _RANGES[max(bisect_right(_STARTS, label[:2]) - 1, 0)]
-        return Chapter(span, f"{span} {_CHAPTERS[span]}")
-
-    def is_family_history(self, label: str) -> bool:
-        return label.startswith(_FAMILY_HISTORY)
 
     def ancestors(self, label: str) -> list[str]:
         """The X of W19.XXXA only fills a place."""
         return [code for code in super().ancestors(label) if not code.endswith(".X")]
-
-    def children(self, label: str, descendants: list[str]) -> list[str]:
-        length = max(len(label) + 1, len("E11.9"))
-        return sorted({code[:length] for code in descendants})
-
-    def nameable(self, label: str) -> list[str]:
-        """The 7th character tells the encounter, which no phrase names."""
-        return [label[: len(example)] for example in ("S72", "S72.0", "S72.00", "S72.001")]

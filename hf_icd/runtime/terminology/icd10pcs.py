@@ -32,6 +32,7 @@ class Icd10Pcs(CodeSystem):
 
     name = "icd10pcs"
     title = "ICD-10-PCS"
+    code_set = "icd10cm"
     task = PROCEDURE
     fhir_uri = "http://www.cms.gov/Medicare/Coding/ICD10"
     labels = re.compile(r"[0-9A-Z]{1,7}", re.IGNORECASE)
