@@ -23,5 +23,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) '.[app,dev]'
+	$(INSTALL) '.[app,documents,dev]'
 	touch $@ .venv/.installed

@@ -15,8 +15,8 @@ PACKAGE = Path(__file__).parents[1] / "hf_icd"
 LAYERS = {
     "": [
         "runtime",
-        "metrics",
         "data",
+        "metrics",
         "export",
         "builtin",
         "evaluation",

@@ -21,7 +21,7 @@ from hf_icd.builtin.term_files import read_own_terms
 from hf_icd.data.catalogs.shipped import builtin_catalog, with_builtin_names
 from hf_icd.data.corpora import codiesp
 from hf_icd.data.notes.coded import Paths, as_paths
-from hf_icd.data.notes.language import other_coder, warn_of_language
+from hf_icd.data.notes.language import language_code, other_coder, warn_of_language
 from hf_icd.runtime.core.configuration import TASK
 from hf_icd.runtime.core.errors import IcdError, IcdWarning, check_choice
 from hf_icd.runtime.core.interface import AUTO
@@ -32,7 +32,7 @@ from hf_icd.runtime.pipeline import IcdCodingPipeline
 from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.runtime.terminology.code_system import DIAGNOSIS
 from hf_icd.runtime.terminology.editions import TODAY
-from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS, TASK_SYSTEMS, has_free_labels
+from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS, TASK_SYSTEMS, code_set_of
 from hf_icd.runtime.text.packs import language_of, names_in
 
 logger = logging.getLogger(__name__)
@@ -68,6 +68,7 @@ def load_coder(
     """
     if task == TASK:  # The pipeline's own argument of that name.
         task, pipeline_kwargs["task"] = None, task
+    language = language and language_code(language)
     if model is None:
         coder = load_pipeline(builtin_model(language or "en", task or DIAGNOSIS), **pipeline_kwargs)
         coder._inspect = partial(_check_language, coder.model.config.language)
@@ -75,8 +76,8 @@ def load_coder(
         coder = load_pipeline(model, **pipeline_kwargs)
         _check_choice_of(coder.model.config, language, task)
     if paths := as_paths(catalog):
-        if has_free_labels(coder.model.config.code_systems):
-            raise IcdError("--catalog adds an edition of ICD-10, which this model does not code: leave it out.")
+        if code_set_of(coder.model.config.code_systems) != ICD10CM:
+            raise IcdError("--catalog adds an edition of ICD-10-CM, which this model does not code: leave it out.")
         coder.model = copy.copy(coder.model)  # The caller's own keeps its guidelines.
         coder.model.guidelines = packed_guidelines(coder.model.config.language, paths)
     if paths := as_paths(terms):

@@ -67,7 +67,7 @@ class Job:
 
     def _spell(self, note: Note, codes: list[CodeResult] | Exception) -> str | BadRecord:
         if isinstance(codes, Exception):  # Its message could quote the note.
-            return BadRecord(note.id, note.place, f"The model failed with {type(codes).__name__}: try this note alone.")
+            return note.refused(f"The model failed with {type(codes).__name__}: try this note alone.")
         for code in codes if note.parts else ():
             code["evidence"] = split_evidence(code["evidence"], note.text, note.parts)
         try:
@@ -75,4 +75,4 @@ class Job:
                 CodedNote(note.id, note.text, codes, note.parts, note.patient)
             )
         except IcdError as error:
-            return BadRecord(note.id, note.place, str(error))
+            return note.refused(str(error))

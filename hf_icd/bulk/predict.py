@@ -22,8 +22,9 @@ from hf_icd.data.notes.columns import Columns
 from hf_icd.data.notes.language import other_coder, warn_of_language
 from hf_icd.data.notes.note import BadRecord, Note
 from hf_icd.data.notes.reading import reads_once, stream_notes
+from hf_icd.data.notes.row_codes import Reading
 from hf_icd.data.notes.scanning import open_inputs
-from hf_icd.data.notes.table_notes import Reading, check_text
+from hf_icd.data.notes.table_notes import check_text
 from hf_icd.export.files import check_not_an_input, is_stream
 from hf_icd.export.formats import FORMATS, format_for
 from hf_icd.runtime.core.errors import IcdError, check_choice

@@ -23,7 +23,7 @@ def ensemble(
     hf_icd.ensemble(
         models,
         output,
-        data,
+        options.one_or_all(data),
         labels=labels,
         text_column=text_column,
         id_column=id_column,

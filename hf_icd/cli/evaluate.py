@@ -32,14 +32,15 @@ def evaluate(
     terms: options.Terms = None,
 ) -> None:
     """Measure a model on coded notes."""
+    from hf_icd.data.notes.coded import as_paths
     from hf_icd.data.notes.columns import Columns
     from hf_icd.data.notes.reading import check_files
 
     columns = Columns(text_column, id_column, None, encounter_column, patient_column, setting_column, date_column)
-    check_files([data], columns)
+    check_files(as_paths(data), columns)
     metrics = hf_icd.evaluate(
         model,
-        data,
+        options.one_or_all(data),
         split=split,
         heuristic=heuristic,
         report=report,

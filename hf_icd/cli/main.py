@@ -19,9 +19,10 @@ from hf_icd.cli.reproduce import reproduce
 from hf_icd.cli.score import score
 from hf_icd.cli.serve import serve
 from hf_icd.cli.train import train
-from hf_icd.runtime.core.errors import IcdError, IcdWarning
+from hf_icd.runtime.core.errors import IcdError, IcdWarning, escaped
 
 USER_MISTAKE = 2
+_SINGLE_INPUTS = ("--text", "--split", "--train-splits", "--gold", "--run", "--valid-codes", "--base-model")
 
 # Typer's own tracebacks would print local variables, which hold notes.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -42,6 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     try:
         with _messages_on_stderr():
+            _warn_of_repeats(sys.argv[1:] if arguments is None else arguments)
             return app(arguments, prog_name="hf-icd", standalone_mode=False) or 0
     except typer.TyperException as error:
         return _fail(f"{error.format_message()} See --help.")
@@ -54,8 +56,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
 
 
+def _warn_of_repeats(arguments: Sequence[str]) -> None:
+    """Of a flag that takes one input, the last counts. Scripts rely on that, but no input may be dropped in silence."""
+    flags = [argument.partition("=")[0] for argument in arguments]
+    for flag in _SINGLE_INPUTS:
+        if flags.count(flag) > 1:
+            warnings.warn(
+                f"{flag} is given {flags.count(flag)} times, and only the last counts.", IcdWarning, stacklevel=1
+            )
+
+
 def _fail(message: str) -> int:
-    print("error:", *message.split(), file=sys.stderr)
+    print("error:", escaped(" ".join(message.split())), file=sys.stderr)
     return USER_MISTAKE
 
 
@@ -64,13 +76,19 @@ def _is_news(record: logging.LogRecord) -> bool:
     return not record.getMessage().startswith("mtime may not be reliable")
 
 
+class _Escaping(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return escaped(super().format(record))
+
+
 @contextmanager
 def _messages_on_stderr() -> Iterator[None]:
     def show(message: Warning | str, *location: Any, **more: Any) -> None:
-        print(f"warning: {message}", file=sys.stderr)
+        print(f"warning: {escaped(str(message))}", file=sys.stderr)
 
     logger, handler = logging.getLogger("hf_icd"), logging.StreamHandler(sys.stderr)
     logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.WARNING)
+    handler.setFormatter(_Escaping())
     logger.addHandler(handler)
     logging.getLogger("transformers.trainer_utils").addFilter(_is_news)
     try:

@@ -16,7 +16,8 @@ AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 _input = partial(Option, rich_help_panel="Your own notes")
 Data = Annotated[
-    str, Option(help="codiesp, or your notes: a table, a folder, a zip, a Hub dataset id, or - for a pipe.")
+    list[str],
+    Option(help="codiesp, or your notes: a file, a folder, a zip, a Hub dataset id, or - for a pipe. Repeatable."),
 ]
 Labels = Annotated[list[Path] | None, _input(help="A file of ids and codes, for notes that have none. Repeatable.")]
 TextColumn = Annotated[str | None, _input(help="The column of text, if it isn't found by its name.")]
@@ -35,6 +36,11 @@ DateColumn = Annotated[str | None, _coding(help="A column of dates of service, w
 OfficialFiles = Annotated[
     list[Path] | None, _coding("--catalog", help="Official ICD-10-CM or -PCS files of another year. Repeatable.")
 ]
+
+
+def one_or_all(values: list[str] | str | None) -> list[str] | str | None:
+    """Give a repeatable flag's only value by itself, since "codiesp" names the corpus only when it is alone."""
+    return values[0] if isinstance(values, list) and len(values) == 1 else values or None
 
 
 def print_metrics(metrics: dict[str, float], as_json: bool) -> None:

@@ -14,7 +14,8 @@ SOME_NOT_CODED = 3
 
 def predict(
     paths: Annotated[
-        list[str] | None, Argument(help="Tables, text files, folders, zips, Hub dataset ids, or - for a pipe.")
+        list[str] | None,
+        Argument(help="Tables, text, Word, PDF or FHIR files, folders, zips, Hub dataset ids, or - for a pipe."),
     ] = None,
     text: Annotated[str | None, Option(help="A note to code.")] = None,
     model: options.Model = None,

@@ -6,15 +6,31 @@ from typing import Annotated
 from typer import Option
 
 import hf_icd
-from hf_icd.cli.options import CodesColumn, Data, EncounterColumn, IdColumn, Labels, PatientColumn, TextColumn
+from hf_icd.cli.options import (
+    CodesColumn,
+    Data,
+    EncounterColumn,
+    IdColumn,
+    Labels,
+    PatientColumn,
+    TextColumn,
+    one_or_all,
+)
 
 
 def train(
     data: Data,
     output: Annotated[Path, Option(help="The folder for the model.")],
-    eval_data: Annotated[str | None, Option(help="Notes to evaluate on, in place of a held-out tenth.")] = None,
+    eval_data: Annotated[
+        list[str] | None, Option(help="Notes to evaluate on, in place of a held-out tenth. Repeatable.")
+    ] = None,
     task: Annotated[str | None, Option(help="diagnosis (default), procedure or all.")] = None,
-    code_system: Annotated[str | None, Option(help="icd10cm, icd10pcs, or other for any set of labels.")] = None,
+    code_system: Annotated[
+        str | None,
+        Option(
+            help="icd10cm (default), icd10pcs, icd10 for WHO and national editions, icd9cm, or other for any labels."
+        ),
+    ] = None,
     language: Annotated[str | None, Option(help="The notes' language: en by default, but es for CodiEsp.")] = None,
     model: Annotated[
         str | None, Option(help="evidence (default), caml, dr-caml, mvc-lda, mvc-rlda or encoder.")
@@ -41,14 +57,17 @@ def train(
     workers: Annotated[int, Option(help="Processes that share the reading of the notes, a core each.")] = 1,
 ) -> None:
     """Train a model. If it is interrupted, the same command goes on from its last epoch."""
+    from hf_icd.data.notes.coded import as_paths
     from hf_icd.data.notes.columns import Columns
     from hf_icd.data.notes.reading import check_files
 
-    check_files([data, eval_data], Columns(text_column, id_column, None, encounter_column, patient_column))
+    check_files(
+        [*as_paths(data), *as_paths(eval_data)], Columns(text_column, id_column, None, encounter_column, patient_column)
+    )
     hf_icd.train(
-        data,
+        one_or_all(data),
         output,
-        eval_data=eval_data,
+        eval_data=one_or_all(eval_data),
         task=task,
         code_system=code_system,
         language=language,

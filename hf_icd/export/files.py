@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
+from hf_icd.data.files.documents import DOCUMENT_SUFFIXES
 from hf_icd.runtime.core.errors import IcdError
 
 
@@ -57,8 +58,12 @@ def check_not_an_input(output: str | os.PathLike | None, inputs: Iterable[Any]) 
     if output is None or not (path := Path(output).expanduser()).is_file():
         return
     for item in inputs:
-        if isinstance(item, str | os.PathLike) and os.path.exists(item):  # noqa: PTH110, since it never raises.
-            is_note = path.suffix.lower() in (".txt", ".ann") and path.resolve().is_relative_to(Path(item).resolve())
+        if isinstance(item, list | tuple):
+            check_not_an_input(output, item)
+        elif isinstance(item, str | os.PathLike) and os.path.exists(item):  # noqa: PTH110, since it never raises.
+            is_note = path.suffix.lower() in (".txt", ".ann", *DOCUMENT_SUFFIXES) and path.resolve().is_relative_to(
+                Path(item).resolve()
+            )
             if is_note or path.samefile(item):
                 raise IcdError(f"{output} is also an input: write to another file.")
 

@@ -18,6 +18,7 @@ from hf_icd.export.fhir import FHIR
 from hf_icd.export.html import HTML
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.interface import CodeResult, Evidence
+from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS, SYSTEMS
 
 _CSV_COLUMNS = ("id", "code", "system", "score", "billable", "description", "evidence", "offsets", "rank_score")
 _CLAIM_COLUMNS = ("sequence", "role", "reason", "status", "section")
@@ -25,13 +26,13 @@ _CLAIM_COLUMNS = ("sequence", "role", "reason", "status", "section")
 
 def table(note: CodedNote) -> str:
     console = Console(color_system=None, highlight=False)
-    grid = Table(box=None, pad_edge=False)
-    for column in (*["#", "role"] * note.has_claim, "code", "score", "description", "evidence"):
+    grid, has_claim = Table(box=None, pad_edge=False), note.has_claim
+    for column in (*["#", "role"] * has_claim, "code", "score", "description", "evidence"):
         grid.add_column(column, no_wrap=column not in ("description", "evidence"), overflow="fold")
     for code in note.in_order:
         evidence = " | ".join(_printable(_in_note(span, _with_status(span))) for span in code["evidence"])
-        claimed = [str(code.get("sequence") or "-"), code.get("role", "")] * note.has_claim
-        cells = _printable(code["label"]), f"{code['score']:.2f}", code["description"], evidence
+        claimed = [str(code.get("sequence") or "-"), code.get("role", "")] * has_claim
+        cells = _printable(code["label"]), f"{code['score']:.2f}", _printable(code["description"]), evidence
         grid.add_row(*map(Text, (*claimed, *cells)))
     with console.capture() as capture:
         console.print(grid if note.codes else "no codes")
@@ -76,7 +77,7 @@ def codiesp_x(note: CodedNote) -> str:
     """One span a code: extra spans cost nothing under the official rule, so more would flatter a run."""
     return "".join(
         f"{_tsv_cell(str(span.get('note', note.id)))}\t{span['start']} {span['end']}\t"
-        f"{MENTION_TYPES[code['system']]}\t{code['label'].lower()}\n"
+        f"{_mention_type(code)}\t{code['label'].lower()}\n"
         for code in note.codes
         for span in code["evidence"][:1]
     )
@@ -103,6 +104,10 @@ def spelling_of(name: str, has_claims: bool) -> Format:
 def _claim_cells(code: CodeResult) -> list[str]:
     context = (" | ".join(str(span.get(key) or "") for span in code["evidence"]) for key in ("status", "section"))
     return [str(code.get("sequence") or ""), code.get("role", ""), code.get("reason") or "", *context]
+
+
+def _mention_type(code: CodeResult) -> str:
+    return MENTION_TYPES[ICD10PCS if SYSTEMS[code["system"]].is_procedure else ICD10CM]
 
 
 def _with_status(span: Evidence) -> str:

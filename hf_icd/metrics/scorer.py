@@ -1,21 +1,22 @@
 """Scoring a CodiEsp run file by the rules of the track's official scripts."""
 
-import codecs
 import os
 import re
 import warnings
-import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from hf_icd.data.files.decoding import decode, whole_lines
+from hf_icd.data.files.notices import Notices
+from hf_icd.data.files.sources import Source, open_members, unpacked
 from hf_icd.metrics.classification import micro
 from hf_icd.metrics.ranking import mean_average_precision
 from hf_icd.metrics.spans import CodedSpan, span_scores
 from hf_icd.runtime.core.errors import IcdError, IcdWarning
 
 _CODE = re.compile(r"[^\s,;]+")
-_OFFSETS = re.compile(r"\d+ +\d+( *; *\d+ +\d+)*")
+_OFFSETS = re.compile(r"\d{1,9} +\d{1,9}( *; *\d{1,9} +\d{1,9})*")
 _MENTION_TYPES = ("DIAGNOSTICO", "PROCEDIMIENTO")
 # The columns of each kind of file, by how many there are.
 _GOLD_LAYOUTS = {2: ("document", "code"), 5: ("document", "type", "code", "text", "start end")}
@@ -60,7 +61,8 @@ def score(
 def _read(path: Path, layouts: dict[int, tuple[str, ...]]) -> tuple[Documents, tuple[str, ...]]:
     documents: Documents = defaultdict(list)
     layout: tuple[str, ...] = ()
-    for number, cells in _rows(_read_bytes(path), path):
+    _check_exists(path)
+    for number, cells in _rows(Source.from_path(path)):
         where = f"{path}, line {number}"
         if len(cells) not in layouts:
             expected = " or ".join("<TAB>".join(columns) for columns in layouts.values())
@@ -83,13 +85,10 @@ def _read(path: Path, layouts: dict[int, tuple[str, ...]]) -> tuple[Documents, t
 
 
 def _read_valid(path: Path) -> set[str]:
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            names = [name for name in archive.namelist() if name.endswith(".tsv") and "__MACOSX" not in name]
-            contents = [archive.read(name) for name in names]
-    else:
-        contents = [_read_bytes(file) for file in (sorted(path.rglob("*.tsv")) if path.is_dir() else [path])]
-    codes = {cells[0].upper() for content in contents for _, cells in _rows(content, path)}
+    _check_exists(path)
+    with open_members(path) as members:
+        lists = [source for name, source in members.items() if not name or name.endswith(".tsv")]
+        codes = {cells[0].upper() for source in lists for _, cells in _rows(source)}
     if not codes:
         raise IcdError(f"{path} lists no codes: give a TSV file with a code first on each line.")
     return {code[:length].rstrip(".") for code in codes for length in range(3, len(code))} | codes
@@ -103,19 +102,12 @@ def _drop_invalid(runs: Documents, valid: set[str]) -> Documents:
     return {document: rows for document, rows in kept.items() if rows}
 
 
-def _read_bytes(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise IcdError(f"Can't read {path}: {error.strerror}.") from error
+def _check_exists(path: Path) -> None:
+    if not path.exists():
+        raise IcdError(f"Can't read {path}: No such file or directory.")
 
 
-def _rows(content: bytes, path: Path) -> Iterator[tuple[int, list[str]]]:
-    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = content.decode("utf-16" if is_utf16 else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise IcdError(f"{path} is not UTF-8 text: save it as UTF-8, with tabs between the columns.") from error
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
+def _rows(source: Source) -> Iterator[tuple[int, list[str]]]:
+    for number, line in enumerate(whole_lines(decode(unpacked(source), Notices()), source.name), start=1):
         if line.strip():
             yield number, [cell.strip().strip('"').strip() for cell in line.rstrip().split("\t")]

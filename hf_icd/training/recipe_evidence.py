@@ -15,7 +15,7 @@ from hf_icd.runtime.guidelines.book import Book
 from hf_icd.runtime.models.evidence.advice import Adviser
 from hf_icd.runtime.models.evidence.configuration import EvidenceConfig
 from hf_icd.runtime.models.evidence.modeling import EvidenceForIcdCoding
-from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS, has_free_labels
+from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS, code_set_of, has_free_labels
 from hf_icd.runtime.text.packs import has_usage
 from hf_icd.runtime.text.tokens import Tokeniser
 from hf_icd.training.adapting import with_learned_terms, with_own_habits
@@ -117,7 +117,7 @@ def _teacher(corpus: Corpus, options: ModelOptions, base: Any) -> Teacher:
     is_alike = (
         base is not None
         and base.config.language == corpus.language
-        and has_free_labels(base.config.code_systems) == has_free_labels(corpus.systems)
+        and code_set_of(base.config.code_systems) == code_set_of(corpus.systems)
     )
     catalog = with_builtin_names(corpus.catalog, corpus.systems, corpus.language)
     is_advised = has_usage(corpus.language) and set(corpus.systems) <= {ICD10CM, ICD10PCS}

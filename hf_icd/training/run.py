@@ -7,6 +7,7 @@ from typing import Any
 
 from hf_icd.bulk.ranks import under_torchrun
 from hf_icd.data.catalogs.code_lists import read_catalog
+from hf_icd.data.corpora.code_sets import implied_systems
 from hf_icd.data.corpora.corpus import SYSTEM_TASKS, codiesp_corpus, is_codiesp
 from hf_icd.data.corpora.own_corpus import own_corpus
 from hf_icd.data.notes.coded import (
@@ -18,6 +19,7 @@ from hf_icd.data.notes.coded import (
     refuse_for_codiesp,
 )
 from hf_icd.data.notes.columns import Columns
+from hf_icd.data.notes.language import language_code
 from hf_icd.runtime.core.errors import IcdError, check_choice
 from hf_icd.runtime.core.loading import ModelLike, load_model, with_installed_classes
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel
@@ -75,11 +77,12 @@ def train(
     if isinstance(train_splits, str):
         train_splits = [split.strip() for split in train_splits.split(",")]
     systems = choose_systems(task, code_system)
+    language = None if language is None else language_code(language)
     columns = Columns(text_column, id_column, codes_column, encounter_column, patient_column)
 
     if is_codiesp(data):
         if systems not in SYSTEM_TASKS:
-            raise IcdError("CodiEsp has ICD-10 codes: leave out --code-system other.")
+            raise IcdError("CodiEsp has ICD-10-CM and -PCS codes: leave out --code-system.")
         if eval_data is None:
             refuse_for_codiesp(columns, labels)
         corpus = codiesp_corpus(SYSTEM_TASKS[systems], language or "es", train_splits, seed)
@@ -92,8 +95,8 @@ def train(
         if catalog:
             corpus.catalog = read_catalog(as_paths(catalog), corpus.language, systems, corpus.catalog, corpus.language)
     else:
-        if base is not None and task is None and code_system is None:
-            systems = tuple(base.config.code_systems)
+        if code_system is None:
+            systems = implied_systems(task, catalog, base and base.config.code_systems)
         corpus = own_corpus(
             data,
             CodedNotes(systems, columns, labels),

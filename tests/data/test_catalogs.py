@@ -109,7 +109,7 @@ def test_a_table_of_terms_adds_to_the_default(tmp_path):
         ("a.csv", "x,y\nI10,high\n", "needs a header"),
         ("a.csv", "code,term\nI10,high\n,low\n", "row 3 has no code"),
         ("a.xml", "<ICD10CM.index>", "not well-formed"),
-        ("a.xml", "<html/>", "not an ICD-10-CM"),
+        ("a.xml", "<html/>", "not an official ICD-10-CM"),
         ("a.zip", "text", "damaged"),
         ("a.txt", order_file(("I10", "Hypertension")) + "00002 I1", "line 2"),
     ],

@@ -13,18 +13,12 @@ from hf_icd.data.notes.columns import Columns
 from hf_icd.data.notes.language import warn_of_language
 from hf_icd.data.notes.reading import read_notes
 from hf_icd.runtime.core.errors import IcdError, IcdWarning
+from tests.files import write
 from tests.reading import read_records
 
 TEXT = "Ingresa.\nPresenta neumonía y fiebre."
 PNEUMONIA = {"code": "J18.9", "spans": [{"start": 18, "end": 26}]}
 OBJECTS = [{"id": "01", "text": "Cough.", "codes": ["R05"]}, {"id": "02", "text": "Well.", "codes": []}]
-
-
-def write(folder, files):
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content.encode())
-    return folder
 
 
 @pytest.mark.parametrize(
@@ -67,11 +61,11 @@ def test_texts_with_a_file_of_labels(tmp_path, labels, evidence):
 
 
 def test_labels_without_a_note_and_files_that_are_not_read_are_said(tmp_path):
-    write(tmp_path, {"texts/007.txt": TEXT, "texts/8.pdf": "", "labels.tsv": "007\tI10\n7\tI10\n8\tI10\n"})
+    write(tmp_path, {"texts/007.txt": TEXT, "texts/8.png": "", "labels.tsv": "007\tI10\n7\tI10\n8\tI10\n"})
     with pytest.warns(IcdWarning) as caught:
         hf_icd.load_notes(tmp_path / "texts", labels=tmp_path / "labels.tsv")
     skipped, unmatched = (str(warning.message) for warning in caught)
-    assert "8.pdf: Not read" in skipped
+    assert "8.png: Not read" in skipped
     assert "row 2 (and 1 more): No note has this id" in unmatched
 
 

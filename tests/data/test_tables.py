@@ -3,22 +3,18 @@ import gzip
 import io
 import json
 import warnings
-import zipfile
 
-import openpyxl
-import pyarrow
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pyarrow import parquet
 
 from hf_icd.data.files import sources
 from hf_icd.data.files.sources import Source
-from hf_icd.data.notes.columns import Columns
 from hf_icd.data.notes.note import Note
 from hf_icd.data.notes.reading import read_notes, stream_notes
 from hf_icd.data.notes.table_notes import Reading
 from hf_icd.runtime.core.errors import IcdError, IcdWarning
+from tests.files import as_csv, as_parquet, as_xlsx, as_zip, read, source
 from tests.reading import read_records
 
 HEADER = ["id", "text", "codes"]
@@ -27,46 +23,6 @@ OBJECTS = [{"id": name, "text": text, "codes": codes.split(";")} for name, text,
 EXPECTED = [row | {"evidence": []} for row in OBJECTS]
 LINES = "".join(json.dumps(row) + "\n" for row in OBJECTS)
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
-
-
-def as_csv(rows, **dialect):
-    file = io.StringIO()
-    csv.writer(file, **dialect).writerows(rows)
-    return file.getvalue()
-
-
-def as_xlsx(*sheets, edit=None):
-    book, file = openpyxl.Workbook(), io.BytesIO()
-    for rows in sheets:
-        sheet = book.create_sheet()
-        for row in rows:
-            sheet.append(row)
-    if edit:
-        edit(sheet)
-    book.save(file)
-    return file.getvalue()
-
-
-def as_parquet(objects):
-    file = io.BytesIO()
-    parquet.write_table(pyarrow.Table.from_pylist(objects), file)
-    return file.getvalue()
-
-
-def as_zip(members):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return file.getvalue()
-
-
-def source(name, content):
-    return Source.from_bytes(name, content if isinstance(content, bytes) else content.encode())
-
-
-def read(name, content, systems=("icd10cm",), **columns):
-    return read_records(source(name, content), systems, Columns(**columns))
 
 
 CLEAN = as_csv([HEADER, *ROWS])

@@ -22,6 +22,8 @@ def lost(old, new, place=""):
         return [gone for key in old for gone in lost(old[key], new.get(key, ...), f"{place}/{key}")]
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         return [gone for index, item in enumerate(old) for gone in lost(item, new[index], f"{place}/{index}")]
+    if place.endswith("/values") and (old, new) == (1, -1):  # A flag that took one value may come to repeat.
+        return []
     return [] if old == new else [f"{place}: {old!r} is now {new!r}"]
 
 

@@ -1,22 +1,24 @@
-"""Build a catalogue from code lists: CodiEsp's, the US order files and XML, and users' own tables, zipped or not."""
+"""Build a catalogue from code lists: CodiEsp's, the US files, ClaML and users' own tables, zipped or not."""
 
 import re
-import zipfile
-import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path, PurePath
 
-from hf_icd.data.catalogs.official_xml import read_xml
+from hf_icd.data.catalogs.claml import CLAML_TAG, is_claml, read_claml
+from hf_icd.data.catalogs.official_xml import parse_xml, read_xml
 from hf_icd.data.catalogs.term_tables import TABLE_SUFFIXES, read_term_table
+from hf_icd.data.files.decoding import decode_whole, head_text
+from hf_icd.data.files.sources import FileFault, open_members, unpacked
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.terminology.catalog import Catalog
-from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS, SYSTEMS
+from hf_icd.runtime.terminology.systems import ICD9CM, ICD9PROC, ICD10, ICD10CM, ICD10PCS, SYSTEMS
 
 MAX_BYTES = 500_000_000
-_ORDER_LINE = re.compile(r"^\d{5} (\w{3,7}) +[01] .{60} (.+?)\s*$", re.MULTILINE)
-_CODES_LINE = re.compile(r"^(\w{3,7}) +(\S.*?)\s*$", re.MULTILINE)
+_ORDER_LINE = re.compile(r"^\d{5} (\w{3,7}) +[01] .{60} (.*\S)\s*$", re.MULTILINE)
+_CODES_LINE = re.compile(r"^(\w{3,7}) +(\S(?:.*\S)?)\s*$", re.MULTILINE)
 _CODES_FILE = re.compile(r"icd10(cm|pcs)[-_]codes.*\.txt", re.IGNORECASE)
+_ICD9_FILE = re.compile(r"CMS(\d+)_DESC_(LONG|SHORT)_(DX|SG)\.txt", re.IGNORECASE)
 _CODIESP_FILE = re.compile(r"codiesp-([DP])_codes\.tsv", re.IGNORECASE)
 
 
@@ -97,21 +99,19 @@ def _only(catalog: Catalog, systems: Collection[str]) -> Catalog:
 
 def files_in(path: Path, skipped: str = "addenda") -> Iterator[tuple[str, bytes]]:
     """Give the name and content of a file, or of the code lists in a folder or zip whose names lack `skipped`."""
-    try:
-        if path.is_dir():
-            sizes = {str(file.relative_to(path)): file.stat().st_size for file in path.rglob("*") if file.is_file()}
-            yield from ((str(path / name), (path / name).read_bytes()) for name in _code_lists(sizes, path, skipped))
-        elif path.suffix.lower() == ".zip":
-            with zipfile.ZipFile(path) as archive:
-                sizes = {member.filename: member.file_size for member in archive.infolist()}
-                yield from ((f"{path}/{name}", archive.read(name)) for name in _code_lists(sizes, path, skipped))
-        else:
-            _check_size(path.stat().st_size, path)
-            yield str(path), path.read_bytes()
-    except (zipfile.BadZipFile, zlib.error, RuntimeError):
-        raise IcdError(f"{path} is a damaged or encrypted zip archive: download it again, or unpack it.") from None
-    except OSError as error:
-        raise IcdError(f"Can't read the catalogue {path}: {error.strerror}. Check the path.") from None
+    if not path.exists():
+        raise IcdError(f"Can't read the catalogue {path}: No such file or directory. Check the path.")
+    with open_members(path) as members:
+        sizes = {name: source.size or 0 for name, source in members.items()}
+        size = 0
+        for name in [""] if "" in members else _code_lists(sizes, path, skipped):
+            source = unpacked(members[name])
+            with source.open() as stream:
+                content = (
+                    stream.read(MAX_BYTES + 1) if source.size is None or source.size > MAX_BYTES else stream.read()
+                )
+            _check_size(size := size + len(content), path)
+            yield source.name, content
 
 
 def _code_lists(sizes: dict[str, int], source: Path, skipped: str) -> list[str]:
@@ -119,7 +119,7 @@ def _code_lists(sizes: dict[str, int], source: Path, skipped: str) -> list[str]:
     names = [
         name
         for name in sorted(sizes)
-        if PurePath(name).suffix.lower() in (".xml", ".txt", *TABLE_SUFFIXES)
+        if PurePath(name.removesuffix(".gz")).suffix.lower() in (".xml", ".txt", *TABLE_SUFFIXES)
         and not re.search(rf"{skipped}|readme|licen[cs]e|__macosx|(^|[/\\])\.", name, re.IGNORECASE)
     ]
     _check_size(sum(sizes[name] for name in names), source)
@@ -135,27 +135,35 @@ def read_file(name: str, content: bytes, language: str | None, systems: Sequence
     """Give a file's codes, and the language that they are described in."""
     file = PurePath(name)
     if file.suffix.lower() == ".xml":
+        if ICD10 in systems and is_claml(content):
+            catalog, written_in = read_claml(parse_xml(content, name, [CLAML_TAG]), name)
+            return catalog, written_in or language
         return read_xml(content, name), "en"
+    if icd9 := _ICD9_FILE.fullmatch(file.name):
+        system = ICD9CM if icd9[3].upper() == "DX" else ICD9PROC
+        rows = _fixed_width_rows(decode_whole(content, name), _CODES_LINE, name)
+        described = {SYSTEMS[system].spell(code): description for code, description in rows}
+        return Catalog({system: described}, f"ICD-9-CM version {icd9[1]}"), "en"
     if codiesp := _CODIESP_FILE.fullmatch(file.name):
         system, written_in = ICD10CM if codiesp[1] in "Dd" else ICD10PCS, "en" if language == "en" else "es"
-        return _read_codiesp(decode_list(content) if system in systems else "", system, written_in), written_in
-    if _ORDER_LINE.match(decode_list(content[:1000])):
-        return _read_fixed_width(decode_list(content), _ORDER_LINE, name), "en"
+        return _read_codiesp(decode_whole(content, name) if system in systems else "", system, written_in), written_in
+    if _is_order_file(content, name):
+        return _read_fixed_width(decode_whole(content, name), _ORDER_LINE, name), "en"
     if _CODES_FILE.fullmatch(file.name):
-        return _read_fixed_width(decode_list(content), _CODES_LINE, name), "en"
+        return _read_fixed_width(decode_whole(content, name), _CODES_LINE, name), "en"
     return read_term_table(content, name, systems), language
 
 
 def is_official_list(name: str, content: bytes) -> bool:
     """Tell whether a file is a US order file or codes file."""
-    return bool(_ORDER_LINE.match(decode_list(content[:1000])) or _CODES_FILE.fullmatch(PurePath(name).name))
+    return bool(_is_order_file(content, name) or _CODES_FILE.fullmatch(PurePath(name).name))
 
 
-def decode_list(content: bytes) -> str:
+def _is_order_file(content: bytes, name: str) -> bool:
     try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("latin-1")
+        return bool(_ORDER_LINE.match(head_text(content[:1000], name)))
+    except FileFault:  # A workbook or a Parquet file.
+        return False
 
 
 def _read_codiesp(text: str, system: str, language: str) -> Catalog:
@@ -167,13 +175,18 @@ def _read_codiesp(text: str, system: str, language: str) -> Catalog:
     return Catalog({system: descriptions}, f"{SYSTEMS[system].title} 2017")
 
 
-def _read_fixed_width(text: str, line: re.Pattern[str], name: str) -> Catalog:
+def _fixed_width_rows(text: str, line: re.Pattern[str], name: str) -> list[tuple[str, ...]]:
     rows = []
     for number, content in enumerate(text.split("\n"), 1):
         if row := line.match(content):
             rows.append(row.groups())
         elif content.strip(" \r\t\x1a"):
             raise IcdError(f"{name}, line {number}, is not a code and its description: download the file again.")
+    return rows
+
+
+def _read_fixed_width(text: str, line: re.Pattern[str], name: str) -> Catalog:
+    rows = _fixed_width_rows(text, line, name)
     is_procedures = "pcs" in PurePath(name).name.lower() or any(code[0].isdigit() for code, _ in rows)
     system = ICD10PCS if is_procedures else ICD10CM
     year = re.findall(r"20\d\d", PurePath(name).name)

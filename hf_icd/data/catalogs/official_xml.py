@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice, product
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
+from hf_icd.data.catalogs.claml import CLAML_TAG
 from hf_icd.data.catalogs.index_entries import DRUGS, NEOPLASMS, Entry, read_entries, with_paths
 from hf_icd.data.catalogs.pcs_files import PCS_TAGS, read_pcs_xml
 from hf_icd.data.catalogs.tabular_notes import references
@@ -22,13 +23,15 @@ _COLUMNS: dict[str, Sequence[str | None]] = {
 }
 
 
-def parse_xml(content: bytes, name: str) -> Element:
-    """Parse one XML file of an ICD-10-CM or ICD-10-PCS release."""
+def parse_xml(content: bytes, name: str, tags: Sequence[str] = (TABULAR_TAG, INDEX_TAG, *PCS_TAGS)) -> Element:
+    """Parse one XML file of an ICD-10-CM or ICD-10-PCS release, or one whose root is among `tags`."""
     try:
         root = fromstring(content)
-    except ParseError as error:
+    except (ParseError, ValueError, LookupError) as error:
         raise IcdError(f"{name} is not well-formed XML ({error}): download it again.") from None
-    if root.tag not in (TABULAR_TAG, INDEX_TAG, *PCS_TAGS):
+    if root.tag == CLAML_TAG and CLAML_TAG not in tags:
+        raise IcdError(f"{name} is ClaML, of a WHO or national edition: train a model on it, with --code-system icd10.")
+    if root.tag not in tags:
         raise IcdError(
             f"{name} is XML, but not an official ICD-10-CM or ICD-10-PCS file: give one of those, or a table."
         )

@@ -11,9 +11,10 @@ from hf_icd.data.catalogs.index_entries import INDEX, NEOPLASMS
 from hf_icd.data.catalogs.official_xml import entry_names, read_xml
 from hf_icd.data.catalogs.pcs_files import Procedures
 from hf_icd.data.catalogs.terminology import Terminology
+from hf_icd.data.notes.icd9_codes import icd9_tables
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.terminology.catalog import Catalog
-from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS
+from hf_icd.runtime.terminology.systems import ICD9CM, ICD9PROC, ICD10, ICD10CM, ICD10PCS
 from hf_icd.runtime.text.packs import names_in
 
 TABLES_FILE = Path(__file__).with_name("icd10cm_tables.json.xz")
@@ -57,6 +58,11 @@ def _newest(systems: tuple[str, ...]) -> Catalog:
         return merge_catalogs(_newest((system,)) for system in systems)
     if systems == (ICD10PCS,):
         return shipped_procedures().catalog()
+    if systems in ((ICD9CM,), (ICD9PROC,)):
+        return Catalog({systems[0]: icd9_tables()["descriptions"][systems[0]]}, icd9_tables()["edition"])
+    if systems == (ICD10,):  # The WHO's list is not ours to ship. ICD-10-CM's titles can still name its codes.
+        titles = builtin_catalog().descriptions[ICD10CM]
+        return Catalog(terms={ICD10: {label: [title] for label, title in titles.items() if len(label) <= len("E11.9")}})
     terminology = shipped_terminology()
     return terminology.catalog(max(terminology.changes))
 

@@ -10,17 +10,18 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path, PurePath
 
-from hf_icd.data.catalogs.code_lists import decode_list, files_in, is_official_list, read_file
+from hf_icd.data.catalogs.code_lists import files_in, is_official_list, read_file
 from hf_icd.data.catalogs.index_entries import Entry, read_entries
 from hf_icd.data.catalogs.official_xml import TABULAR_TAG, parse_xml, read_tabular
 from hf_icd.data.catalogs.pcs_files import PCS_TAGS, TABLES_TAG, Procedures
+from hf_icd.data.files.decoding import decode_whole
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.runtime.terminology.editions import changed, changes_between
 from hf_icd.runtime.terminology.references import lineage
 from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS, SYSTEMS
 
-_CHANGE = re.compile(r"^(Add|Delete|Revise to):\s+([A-Z]\w{2,6})\s+(\S.*?)\s*$", re.MULTILINE)
+_CHANGE = re.compile(r"^(Add|Delete|Revise to):\s+([A-Z]\w{2,6})\s+(\S(?:.*\S)?)\s*$", re.MULTILINE)
 _PCS_CHANGE = re.compile(r"^(?:Add|Delete|Revise to):\s+\d", re.MULTILINE)
 _ADDENDA = re.compile(r"codes[-_]addenda", re.IGNORECASE)
 _OTHER_ADDENDA = r"(?<!codes[-_])addenda"
@@ -130,10 +131,11 @@ def _add(
 ) -> bool:
     """Take in one file, and tell whether it was of any use."""
     if _ADDENDA.search(PurePath(name).name):
-        if _PCS_CHANGE.search(decode_list(content)):  # The order file that it comes with says the same.
+        text = decode_whole(content, name)
+        if _PCS_CHANGE.search(text):  # The order file that it comes with says the same.
             return False
-        addenda[year_of(name)] = decode_list(content)
-        return bool(_CHANGE.search(addenda[year_of(name)]))
+        addenda[year_of(name)] = text
+        return bool(_CHANGE.search(text))
     if name.lower().endswith(".xml"):
         root = parse_xml(content, name)
         if root.tag in PCS_TAGS:

@@ -1,13 +1,16 @@
 """Reading CodiEsp (Miranda-Escalada et al. 2020) and its code lists, packed or unpacked."""
 
 import os
+import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
+from hf_icd.data.files.decoding import decode_whole
 from hf_icd.data.files.download import Download, fetch
+from hf_icd.data.files.sources import FileFault, Source, zip_root
 from hf_icd.data.notes.label_files import parse_spans
 from hf_icd.runtime.core.errors import IcdError, check_choice
 from hf_icd.runtime.core.interface import Mention, Record
@@ -66,7 +69,7 @@ def read_split(split: str, task: str, language: str) -> Iterator[Record]:
     for file in sorted(texts.iterdir(), key=lambda file: file.name):
         if file.name.endswith(".txt") and not file.name.startswith("."):
             note = file.name.removesuffix(".txt")
-            text = file.read_bytes().decode("utf-8")  # Not as text: offsets count every character of a line ending.
+            text = _content(file).decode()  # Its offsets count every character, even a BOM.
             yield {"id": note, "text": text, "codes": list(dict.fromkeys(codes[note])), "evidence": evidence[note]}
 
 
@@ -85,7 +88,7 @@ def read_code_lists(language: str, systems: Sequence[str]) -> Catalog:
 
 def code_list(system: str) -> bytes:
     """Give the content of one system's list."""
-    return _require(_locate(CODE_LISTS, "codiesp_codes") / f"codiesp-{_LETTERS[system]}_codes.tsv").read_bytes()
+    return _content(_locate(CODE_LISTS, "codiesp_codes") / f"codiesp-{_LETTERS[system]}_codes.tsv")
 
 
 def _locate(download: Download, inner: str) -> Traversable:
@@ -106,8 +109,8 @@ def _locate(download: Download, inner: str) -> Traversable:
 
 def _open_archive(path: Path, inner: str) -> Traversable:
     try:
-        return _require(zipfile.Path(path) / f"{inner}/")
-    except zipfile.BadZipFile as error:
+        return _require(zip_root(path) / f"{inner}/")
+    except FileFault as error:
         raise IcdError(f"{path} is damaged or is no zip archive: download it again.") from error
 
 
@@ -117,8 +120,12 @@ def _require(path: Traversable) -> Traversable:
     return path
 
 
+def _content(file: Traversable) -> bytes:
+    return Source(str(_require(file)), lambda: file.open("rb")).read()
+
+
 def _rows(file: Traversable, width: int | None = None) -> Iterator[list[str]]:
-    for number, line in enumerate(_require(file).read_text(encoding="utf-8-sig").split("\n"), start=1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", decode_whole(_content(file), str(file))), start=1):
         if line.strip():
             row = line.split("\t")
             if width is not None and len(row) != width:

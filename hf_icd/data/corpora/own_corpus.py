@@ -2,7 +2,6 @@
 
 import logging
 import random
-import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -13,15 +12,17 @@ from hf_icd.data.catalogs.shipped import builtin_catalog
 from hf_icd.data.corpora.corpus import HELD_OUT_SHARE, Corpus
 from hf_icd.data.files.hub_rows import has_splits
 from hf_icd.data.notes.coded import CodedNotes, Paths, as_paths, read_evaluation_notes
-from hf_icd.data.notes.language import warn_of_language
+from hf_icd.data.notes.language import language_code, warn_of_language
 from hf_icd.data.notes.note import Note, text_key
 from hf_icd.data.notes.scanning import open_inputs
 from hf_icd.runtime.core.errors import IcdError, IcdWarning
 from hf_icd.runtime.terminology.catalog import Catalog
-from hf_icd.runtime.terminology.systems import has_free_labels, system_of
+from hf_icd.runtime.terminology.systems import ICD10, ICD10CM, has_free_labels, system_of
+from hf_icd.runtime.text.packs import language_of
 
 logger = logging.getLogger(__name__)
 
+_WHO_FLAG = ", and for a WHO or national one with --code-system icd10"
 RARE = 5  # A code with fewer training notes than this is rare.
 
 
@@ -41,8 +42,7 @@ def own_corpus(
     `splits` applies to a dataset that has splits. `base` is the language and catalogue of a model to fine-tune, which
     take the place of the defaults.
     """
-    if language is not None and not re.fullmatch("[a-z]{2,3}", language):
-        raise IcdError(f"Unknown language {language!r}: give its ISO 639 code, such as en or es.")
+    language = None if language is None else language_code(language)
     systems, inputs = tuple(reader.reading.systems), open_inputs(data)
     if list(splits) != ["train"] and not any(map(has_splits, inputs)):
         raise IcdError("--train-splits needs a dataset that has splits: leave it out.")
@@ -68,6 +68,9 @@ def own_corpus(
     logger.info("Language: %s. Catalogue: %s.", language or f"{spoken} (the default; see --language)", origin)
     reader.finish()
     warn_of_language((note.text for note in train), corpus.language, "set --language, and give a --catalog in it")
+    if not language_of(spoken).cue("negation"):
+        message = f'There are no negation cues for the language {spoken!r}, so a model may code "no fever" as fever.'
+        warnings.warn(message, IcdWarning, stacklevel=2)
     warn_of_unknown_codes([*train, *held_out], chosen, systems)
     return corpus
 
@@ -102,7 +105,8 @@ def warn_of_unknown_codes(notes: Iterable[Note], catalog: Catalog, systems: Sequ
     if unknown:
         warnings.warn(
             f"Codes that are not in {catalog.edition or 'the catalogue'} are kept as they are ({len(unknown):,}: "
-            f"{', '.join(unknown[:5])}{', …' * (len(unknown) > 5)}). To use your edition, train with --catalog.",
+            f"{', '.join(unknown[:5])}{', …' * (len(unknown) > 5)}). To use your edition, train with --catalog"
+            f"{_WHO_FLAG * (ICD10CM in systems)}.",
             IcdWarning,
             stacklevel=2,
         )
@@ -114,6 +118,9 @@ def _choose_catalog(
     """Give the catalogue, and words for where it came from."""
     if base is not None and base[1].descriptions.keys() >= set(systems):
         (default_language, default), origin = base, f"the base model's, {base[1].edition or 'unnamed'}"
+    elif ICD10 in systems:
+        default_language, default = "en", Catalog() if paths else builtin_catalog(systems)
+        origin = "none, so codes have no descriptions and none is known to be billable (see --catalog)"
     elif not has_free_labels(systems):
         default_language, default = "en", builtin_catalog(systems)
         origin = f"the built-in English {default.edition} (the default; see --catalog)"
@@ -131,7 +138,7 @@ def _summarise(train: list[Note], held_out: list[Note], reader: CodedNotes, purp
     texts = {text_key(text) for note in train for text in _texts(note)}
     shared = sum(any(text_key(text) in texts for text in _texts(note)) for note in held_out)
     patients = {note.patient for note in train} & {note.patient for note in held_out} - {None}
-    unit = "Admissions" if reader.reading.columns.encounter else "Notes"
+    unit = "Admissions" if any(note.parts for note in train) else "Notes"
     uncoded = sum(not note.codes for note in [*train, *held_out])
     rare = sum(count < RARE for count in counts.values())
     for line in (

@@ -74,7 +74,7 @@ def _document_rows(pieces: Iterable[str], name: str) -> Iterator[Row]:
 
 
 def _records(document: Any, name: str) -> Iterable[Any]:
-    if not isinstance(document, dict):
+    if not isinstance(document, dict) or "resourceType" in document:
         return [document]
     values = list(document.values())
     lists = [key for key, value in document.items() if value and isinstance(value, list) and isinstance(value[0], dict)]

@@ -14,11 +14,13 @@ from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.core.errors import IcdError, escaped
 
 HEAD_BYTES = 65_536
+ZIP, GZIP = b"PK\x03\x04", b"\x1f\x8b"
 _PLAUSIBLE_BYTES = 100_000_000  # Any archive may unpack to this much,
 _PLAUSIBLE_RATIO = 100  # and to more if it grows no more than this. Notes grow 3 to 10 times.
+_PLAUSIBLE_SHARING = 10  # With a row for each code, a table that stores a note once grows this much more.
 _DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError, lzma.LZMAError)
 
 
@@ -73,6 +75,10 @@ class Source:
             is_file = isinstance(stream, io.BufferedReader) and stream.seekable()
             yield stream if is_file else io.BytesIO(stream.read())
 
+    def read(self) -> bytes:
+        with self.open() as stream:
+            return stream.read()
+
     def peek(self) -> tuple[bytes, "Source"]:
         """Give the first bytes, and a source that still starts with them."""
         if not self.once:
@@ -101,7 +107,7 @@ class FileFault(IcdError):
         self.place, self.cause = place, cause
 
     def __str__(self) -> str:
-        return f"{self.place}: {self.cause}"
+        return escaped(f"{self.place}: {self.cause}")
 
 
 def folder_files(folder: Path) -> list[str]:
@@ -130,6 +136,25 @@ def open_zip(source: Source) -> Iterator[zipfile.ZipFile]:
             raise zipfile.BadZipFile
         check_growth(source.name, stream.seek(0, os.SEEK_END), sum(member.file_size for member in members))
         yield archive
+
+
+def zip_root(path: Path) -> zipfile.Path:
+    """Give an archive that has passed those checks, as a folder."""
+    with open_zip(Source.from_path(path)):
+        return zipfile.Path(path)
+
+
+@contextmanager
+def open_members(path: Path) -> Iterator[dict[str, Source]]:
+    """Give the files of a folder or a zip archive by relative name, and anything else under the name ""."""
+    if path.is_dir():
+        yield {name: Source.from_path(path / name) for name in folder_files(path)}
+    elif path.suffix.lower() == ".zip" or (path.suffix.lower() not in (".xlsx", ".xlsm") and _is_zip(path)):
+        source = Source.from_path(path)
+        with open_zip(source) as archive:
+            yield {name: zip_member(source, archive, name) for name in zip_files(archive)}
+    else:
+        yield {"": Source.from_path(path)}
 
 
 def zip_files(archive: zipfile.ZipFile) -> list[str]:
@@ -170,10 +195,21 @@ def gunzipped(source: Source) -> Source:
     return Source(source.name[:-3] if source.suffix == ".gz" else source.name, opener, once=source.once)
 
 
-def check_growth(name: str, packed: int, unpacked: int) -> None:
-    if unpacked > max(_PLAUSIBLE_BYTES, _PLAUSIBLE_RATIO * packed):
-        growth = f"It unpacks from {packed:,} to {unpacked:,} bytes or more, which is not plausible for notes"
+def unpacked(source: Source) -> Source:
+    """Give a file as it is or, if it is gzipped, its content."""
+    head, source = source.peek()
+    return gunzipped(source) if head.startswith(GZIP) else source
+
+
+def check_growth(name: str, packed: int, size: int, shares_values: bool = False) -> None:
+    """`shares_values` is for a size that counts a stored value each time that a cell refers to it."""
+    if size > max(_PLAUSIBLE_BYTES, _PLAUSIBLE_RATIO * packed * (_PLAUSIBLE_SHARING if shares_values else 1)):
+        growth = f"It unpacks from {packed:,} to {size:,} bytes or more, which is not plausible for notes"
         raise FileFault(name, f"{growth}: if you trust it, give its content unpacked.")
+
+
+def _is_zip(path: Path) -> bool:
+    return path.is_file() and Source.from_path(path).peek()[0].startswith(ZIP)
 
 
 def _is_visible(name: str) -> bool:

@@ -2,17 +2,19 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
 from hf_icd.data.files.notices import Notices
 from hf_icd.data.files.rows import HEADER_ROWS, IsHeader, Line, Row, filled, find_header, name_rows
-from hf_icd.data.files.sources import FileFault, Source, open_zip
+from hf_icd.data.files.sources import FileFault, Source, check_growth, open_zip
 from hf_icd.runtime.core.errors import IcdError
 
 _EXCEL_CELL_LIMIT = 32_767
+_EXCEL_ROW_LIMIT = 1_048_576
 
 
 def workbook_rows(source: Source, is_header: IsHeader | None, notices: Notices) -> Iterator[Row]:
@@ -23,17 +25,20 @@ def workbook_rows(source: Source, is_header: IsHeader | None, notices: Notices) 
         try:
             with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions.
                 book = load_workbook(archive.fp, read_only=True, data_only=True, keep_links=False)
-            sheet = _choose_sheet(book, source.name, is_header)
+            lines = partial(_lines, source.name, sum(member.compress_size for member in archive.infolist()))
+            sheet = _choose_sheet(book, source.name, is_header, lines)
             if sheet is not None:
-                yield from name_rows(_lines(sheet, source.name, notices), is_header, source.name, notices)
+                yield from name_rows(lines(sheet, notices), is_header, source.name, notices, is_sheet=True)
         except IcdError:
             raise
-        except (KeyError, IndexError, TypeError, ValueError, ParseError, SyntaxError, OSError):
+        except (KeyError, IndexError, TypeError, ValueError, OverflowError, ParseError, SyntaxError, OSError):
             raise FileFault(source.name, "It is not a whole xlsx workbook: save it again, or as CSV.") from None
 
 
-def _choose_sheet(book: Any, name: str, is_header: IsHeader | None) -> Any:
-    tops = {sheet: list(islice(filled(_lines(sheet, name, Notices())), HEADER_ROWS)) for sheet in book.worksheets}
+def _choose_sheet(
+    book: Any, name: str, is_header: IsHeader | None, lines: Callable[[Any, Notices], Iterator[Line]]
+) -> Any:
+    tops = {sheet: list(islice(filled(lines(sheet, Notices())), HEADER_ROWS)) for sheet in book.worksheets}
     sheets = [sheet for sheet, top in tops.items() if top]
     if is_header is not None:
         headers = {sheet: tops[sheet][i] for sheet in sheets if (i := find_header(tops[sheet], is_header)) is not None}
@@ -47,21 +52,30 @@ def _choose_sheet(book: Any, name: str, is_header: IsHeader | None) -> Any:
     return sheets[0] if sheets else None
 
 
-def _lines(sheet: Any, name: str, notices: Notices) -> Iterator[Line]:
+def _lines(name: str, packed: int, sheet: Any, notices: Notices) -> Iterator[Line]:
+    """Yield the rows that have values, each up to its last one. A cell that is only formatted may lie far beyond."""
+    from openpyxl.cell.read_only import EMPTY_CELL
+
     sheet.reset_dimensions()  # Some programs declare a wrong size, which would cut rows off.
-    width = 0
+    size = 0
     for number, row in enumerate(sheet.iter_rows(), 1):
-        cells = [_value(cell) for cell in row]
-        if any(isinstance(cell, str) and len(cell) == _EXCEL_CELL_LIMIT for cell in cells):
+        if number > _EXCEL_ROW_LIMIT:
+            raise FileFault(name, "It has more rows than a sheet can: save it again, or as CSV.")
+        values = {cell.column: _value(cell) for cell in row if cell is not EMPTY_CELL and cell.value is not None}
+        if not values:
+            continue
+        lengths = [len(value) for value in values.values() if isinstance(value, str)]
+        check_growth(name, packed, size := size + sum(lengths), shares_values=True)
+        if _EXCEL_CELL_LIMIT in lengths:
             notices.add(f"{name}, row {number}", "A cell is as long as Excel allows, so its end may have been cut off.")
-        width = max(width, len(cells))
-        yield Line(number, cells + [""] * (width - len(cells)))
+        cells: list[Any] = [""] * max(values)
+        for column, value in values.items():
+            cells[column - 1] = value
+        yield Line(number, cells)
 
 
 def _value(cell: Any) -> Any:
     value = cell.value
-    if value is None:
-        return ""
     if isinstance(value, str):
         return re.sub(r"_x(00[01][0-9A-Fa-f])_", lambda match: chr(int(match[1], 16)), value)
     if isinstance(value, int | float) and value == int(value) and re.fullmatch("00+", cell.number_format or ""):

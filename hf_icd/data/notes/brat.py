@@ -1,104 +1,92 @@
-"""brat's standoff annotations. The code is an entity's type, or is in a note on it or a normalisation of it."""
+"""Codes from brat's annotations. The code is an entity's type, or is in a note on it or a normalisation of it."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 
 from hf_icd.data.files.sources import FileFault
-from hf_icd.data.notes.code_cells import find_codes
-from hf_icd.data.notes.columns import system_named
+from hf_icd.data.notes.columns import squash, system_named, version_named
+from hf_icd.data.notes.layouts import is_code
 from hf_icd.data.notes.note import Note
-from hf_icd.data.notes.table_notes import Reading
+from hf_icd.data.notes.row_codes import Reading
+from hf_icd.data.notes.standoff import Entity, read_entities
 from hf_icd.runtime.core.errors import IcdError
-from hf_icd.runtime.core.interface import Span
-from hf_icd.runtime.terminology.systems import has_free_labels
+from hf_icd.runtime.terminology.systems import has_free_labels, system_of
 
-_ENTITY = re.compile(r"(T\w+)\s+(\S+) (\d+ \d+(?:;\d+ \d+)*)(?:\s(.*))?")
-_NOTE = re.compile(r"#\w*\s+\S+ (\S+)\s(.*)")
-_REFERENCE = re.compile(r"N\w+\s+\S+ (\S+) (?:([^\s:]+):)?(\S+)(?:\s.*)?")
-_OTHER_LINE = re.compile(r"[REAM*#]\w*\s.*")  # Relations, events and attributes hold no codes.
-_FOREIGN = re.compile("snomed|sct|umls|mesh|wiki|icd.?9|cie.?9|icd.?o|cie.?o|loinc|rxnorm", re.IGNORECASE)
-
-
-@dataclass
-class _Entity:
-    place: str
-    type: str
-    spans: list[Span]
-    references: list[tuple[str, str]] = field(default_factory=list)  # database, code
-    remarks: list[str] = field(default_factory=list)
+_FOREIGN = re.compile("snomed|sct|umls|mesh|wiki|icd.?o|cie.?o|loinc|rxnorm", re.IGNORECASE)
+# What an attribute's name or value, or a relation's type, says of a finding.
+_DENIED = re.compile("(is)?neg(at(ed|ion|ive|es)|ad[oa]|acion|ativ[oa])?|absent|ausente|denied|ruledout|notpresent")
+_UNREAL = re.compile("(is)?(hypothetical|hipotetic[oa]|conditional|generic)")
+_RELATIVE = re.compile("(is)?famil(y|iar|ymember|yhistory)|(associatedwith)?someoneelse|notpatient|nonpatient")
+_UNCERTAIN = re.compile("(is)?(speculat(ion|ed)|uncertain(ty)?|possible|probable|suspected|hedged?|especulacion)")
+_OFF = re.compile("false|no|0|none|pos(itive)?|affirm(ed|ative)|present|certain|not(neg.*|famil.*|hypo.*|spec.*)|non.*")
 
 
 def add_annotations(note: Note, lines: Iterable[str], name: str, reading: Reading) -> None:
     """Give a note the codes and evidence of its `.ann` file."""
-    for entity in _entities(lines, note.text, name):
+    for entity in read_entities(lines, note.text, name):
+        if entity.is_broken or not entity.spans:
+            flaw = "runs over a line break" if entity.is_broken else "is empty"
+            reading.notices.add(entity.place, f"An entity's text {flaw}, and it is left out.")
+            continue
         try:
-            labels = _labels(entity, reading)
+            labels = _asserted(_labels(entity, reading), entity, reading)
         except IcdError as error:
             raise FileFault(entity.place, str(error)) from None
         note.codes += labels
         note.evidence += [{"code": label, "spans": entity.spans} for label in labels]
 
 
-def _entities(lines: Iterable[str], text: str, name: str) -> Iterable[_Entity]:
-    entities, links = {}, []
-    for number, line in enumerate(lines, 1):
-        place, line = f"{name}, line {number}", line.strip()
-        if found := _ENTITY.fullmatch(line):
-            entities[found[1]] = _Entity(place, found[2], _locate(found[3], found[4], text, place))
-        elif found := _REFERENCE.fullmatch(line) or _NOTE.fullmatch(line):
-            links.append((place, found))
-        elif line and not _OTHER_LINE.fullmatch(line):
-            raise FileFault(place, "It is not a brat annotation: fix or remove the line.")
-    for place, link in links:
-        if link[1] in entities and link.re is _NOTE:
-            entities[link[1]].remarks.append(link[2])
-        elif link[1] in entities:
-            entities[link[1]].references.append((link[2] or "", link[3]))
-        elif link[1].startswith("T"):
-            raise FileFault(place, f"It refers to {link[1]}, which the file doesn't have: fix or remove the line.")
-    return entities.values()
-
-
-def _labels(entity: _Entity, reading: Reading) -> list[str]:
+def _labels(entity: Entity, reading: Reading) -> list[str]:
     if has_free_labels(reading.systems):
-        cells = [code for _, code in entity.references] or entity.remarks or [entity.type]
+        cells = [key for _, key, _ in entity.references] or entity.remarks or [entity.type]
         return [label for cell in cells for label in reading.codes(cell, entity.place)]
     named = system_named(entity.type)
-    sure = [(code, system_named(source) or named) for source, code in entity.references if not _FOREIGN.search(source)]
-    likely = [(cell, named) for cell in [entity.type.replace("_", "."), *entity.remarks] if _is_code(cell, reading)]
-    if not sure + likely:
-        reading.notices.add(
-            entity.place, "An entity has no ICD-10 code as its type, note or reference, and is left out."
-        )
-    labels = [label for cell, system in sure + likely for label in reading.codes(cell, entity.place, system)]
+    found = [
+        (cell, system_named(source) or named)
+        for source, key, text in entity.references
+        if not _FOREIGN.search(source) and version_named(source) in (None, reading.version)
+        for cell in _code_in(key, text, reading)
+    ]
+    found += [
+        (cell, named) for cell in [entity.type.replace("_", "."), *entity.remarks] if is_code(cell, reading.systems)
+    ]
+    if not found:
+        remark = f"An entity has no ICD-{reading.version} code as its type, note or reference, and is left out."
+        reading.notices.add(entity.place, remark)
+    labels = [label for cell, system in found for label in reading.codes(cell, entity.place, system)]
     return list(dict.fromkeys(labels))
 
 
-def _is_code(cell: str, reading: Reading) -> bool:
-    """Tell a code from a type such as `Disease`, or from a remark."""
-    try:
-        return bool(list(find_codes(cell, reading.systems[:1])))
-    except IcdError:
-        return False
+def _code_in(key: str, text: str, reading: Reading) -> list[str]:
+    """A reference's id is the code, or else a database's key: the code then starts its text."""
+    first = [word for word in text.split()[:1] if is_code(word, reading.systems) and not word.isdigit()]
+    if is_code(text, reading.systems) and (key.isdigit() or not is_code(key, reading.systems)):
+        return [text]
+    if not key.isdigit():
+        return [key] if is_code(key, reading.systems) or not first else first
+    is_procedure = reading.version == 10 and len(key) == len("0016070")
+    return first or ([key] if is_procedure or is_code(key, reading.systems) else [])
 
 
-def _locate(offsets: str, quoted: str | None, text: str, place: str) -> list[Span]:
-    pairs = [(int(start), int(end)) for start, end in map(str.split, offsets.split(";"))]
-    for moved in _placings(pairs, text):
-        words = " ".join(text[start:end] for start, end in moved).split()
-        if all(0 <= start < end <= len(text) for start, end in moved) and (not quoted or words == quoted.split()):
-            return [{"start": start, "end": end} for start, end in moved]
-    raise FileFault(place, "Its offsets don't give its words in the .txt file: use the text that was annotated.")
-
-
-def _placings(pairs: list[tuple[int, int]], text: str) -> Iterator[list[tuple[int, int]]]:
-    """Yield the offsets as they are, then as they would be had the file's line endings or its BOM changed since."""
-    yield pairs
-    yield [(start - 1, end - 1) for start, end in pairs]
-    if "\r\n" in text:
-        positions = [match.start() for match in re.finditer(r"\r\n|.|\Z", text, re.DOTALL)]
-    else:
-        positions = [index for index, letter in enumerate(text + " ") for _ in range(1 + (letter == "\n"))]
-    if all(max(pair) < len(positions) for pair in pairs):
-        yield [(positions[start], positions[end]) for start, end in pairs]
+def _asserted(labels: list[str], entity: Entity, reading: Reading) -> list[str]:
+    """Keep the codes of a finding that the patient has."""
+    marks = [squash(kind) for kind in entity.relations]
+    for name, value in entity.attributes:
+        marks += [squash(value)] if _OFF.fullmatch(squash(value)) else [squash(name), squash(value)]
+        if squash(name) == "polarity" and value == "-1":
+            marks.append("negated")
+        elif squash(name) in ("experiencer", "subject") and squash(value) == "other":
+            marks.append("family")
+    if not labels:
+        return labels
+    if any(map(_DENIED.fullmatch, marks)) or any(map(_UNREAL.fullmatch, marks)):
+        reading.notices.add(entity.place, "An entity is marked as negated or hypothetical, and is left out.")
+        return []
+    if any(map(_RELATIVE.fullmatch, marks)):
+        kept = [label for label in labels if system_of(label, reading.systems).is_family_history(label)]
+        if kept != labels:
+            reading.notices.add(entity.place, "An entity is marked as someone else's, and is left out.")
+        return kept
+    if any(map(_UNCERTAIN.fullmatch, marks)):
+        reading.notices.add(entity.place, "An entity is marked as uncertain. Its code is kept, as for a hospital stay.")
+    return labels

@@ -10,10 +10,10 @@ from hf_icd.data.notes.encounters import group_encounters
 from hf_icd.data.notes.label_files import apply_labels, read_labels
 from hf_icd.data.notes.note import BadRecord, Note, text_key
 from hf_icd.data.notes.reading import all_records
+from hf_icd.data.notes.row_codes import OTHER_VERSION, Reading
 from hf_icd.data.notes.scanning import input_name, open_inputs
-from hf_icd.data.notes.table_notes import Reading
 from hf_icd.runtime.core.errors import IcdError, check_choice
-from hf_icd.runtime.terminology.systems import SYSTEMS, TASK_SYSTEMS
+from hf_icd.runtime.terminology.systems import ICD9CM, SYSTEMS, TASK_SYSTEMS, systems_in
 
 Paths = str | os.PathLike | Sequence[str | os.PathLike] | None
 
@@ -33,8 +33,8 @@ def load_notes(
 ) -> Any:
     """Load your own notes as a `Dataset` with `id`, `text`, `codes` and `evidence`, in memory and in no cache.
 
-    `data` is anything that `hf-icd train` reads, and the other arguments are its flags. With `patient_column` there is
-    a `patient` column too.
+    `data` is anything that `hf-icd train` reads, and the other arguments are its flags. Where patients are known, there
+    is a `patient` column too.
 
     Example:
         >>> load_notes("export.csv", text_column="Informe")[0]["codes"]
@@ -49,7 +49,7 @@ def load_notes(
 
     from hf_icd.data.notes.schema import FEATURES
 
-    features = Features({**FEATURES, **({"patient": Value("string")} if patient_column else {})})
+    features = Features({**FEATURES, **({"patient": Value("string")} if any(n.patient for n in notes) else {})})
     return Dataset.from_dict({key: [getattr(note, key) for note in notes] for key in features}, features)
 
 
@@ -74,7 +74,9 @@ def choose_systems(task: str | None, code_system: str | None) -> tuple[str, ...]
     if code_system is None:
         return TASK_SYSTEMS[task or "diagnosis"]
     check_choice("code system", code_system, SYSTEMS)
-    if task is not None and TASK_SYSTEMS[task] != (code_system,):
+    if code_system == ICD9CM:  # This one name stands for its diagnoses and its procedures.
+        return systems_in(ICD9CM, task or "diagnosis")
+    if task is not None and task != SYSTEMS[code_system].task:
         raise IcdError(f"--task {task} and --code-system {code_system} disagree: give one of them.")
     return (code_system,)
 
@@ -104,12 +106,12 @@ class CodedNotes:
         """Read every note, or stop at the first that is bad."""
         inputs = open_inputs(data)
         notes = self._merge(_all_good(all_records(inputs, self.reading, splits)))
-        if self.reading.columns.encounter:
-            notes = _all_good(group_encounters(notes))
+        notes = _all_good(group_encounters(notes))
         self._labelled |= apply_labels(notes, self.labels)
         name = ", ".join(map(input_name, inputs)) or "The data"
         if not notes:
             raise IcdError(f"{name} holds no notes: a table needs a header, and rows below it.")
+        notes = self._in_version(notes, name)
         for note in notes:
             note.codes = list(dict.fromkeys(note.codes))
             note.evidence = list({repr(mention): mention for mention in note.evidence}.values())
@@ -127,6 +129,29 @@ class CodedNotes:
                 self.reading.notices.add(rows[0].place, "No note has this id, so its codes are not used.")
         self.reading.notices.warn()
 
+    def _in_version(self, notes: list[Note], name: str) -> list[Note]:
+        """Leave out what was coded in the other revision of the ICD: it would teach that its conditions get no code."""
+        version = self.reading.version
+        labelled = {own for rows in self.labels.values() for row in rows for own in row.versions}
+        found = {own for note in notes for own in note.versions}
+        if not found or not (others := (labelled | found) - {version}):
+            return notes
+        other = others.pop()
+        flag = "--code-system icd9cm" if other == 9 else "--code-system icd10cm"
+        kept = []
+        for note in notes:
+            if version in note.versions:
+                kept.append(note)
+                if other in note.versions:
+                    self.reading.notices.add(note.place, f"It has ICD-{other} codes too, which are not read.")
+            elif note.versions:
+                self.reading.notices.add(note.place, OTHER_VERSION)
+            else:
+                self.reading.notices.add(note.place, "Left out: it has no codes, and may be of either ICD version.")
+        if not kept:
+            raise IcdError(f"The codes of {name} are ICD-{other}, and this run is in ICD-{version}: train with {flag}.")
+        return kept
+
     def _merge(self, rows: list[Note]) -> list[Note]:
         """Join the rows of one note: those of one id or, where there are no ids, of one text."""
         notes: dict[tuple, Note] = {}
@@ -135,14 +160,14 @@ class CodedNotes:
             key = (row.encounter, (row.patient, text_key(row.text)) if row.numbered else row.id)
             note = notes.setdefault(key, row)
             if note is not row:
-                if note.patient != row.patient:
-                    raise IcdError(str(BadRecord(row.id, row.place, "This id has two patients: check --id-column.")))
+                note.patient = note.patient or row.patient
+                if row.patient not in (None, note.patient):
+                    raise IcdError(str(row.refused("This id has two patients: check --id-column.")))
                 if row.evidence and row.text != note.text:
-                    raise IcdError(
-                        str(BadRecord(row.id, row.place, "Its evidence is for another spacing of the text."))
-                    )
+                    raise IcdError(str(row.refused("Its evidence is for another spacing of the text.")))
                 repeated.add(key)
                 note.codes += row.codes
+                note.versions |= row.versions
                 note.evidence += row.evidence
         self.repeated += len(repeated)
         return list(notes.values())

@@ -50,20 +50,25 @@ def _join(encounter: str, members: list[Note | BadRecord]) -> Iterator[Note | Ba
     notes = [member for member in members if isinstance(member, Note)]
     place = members[0].place
     if len(notes) < len(members):  # Codes from a part of an admission would pass for the whole's.
+        # In a row that is malformed, what stands in the admission's place may be a piece of a note.
+        admission = f"Admission {encounter!r}" if any(note.has_plain_id for note in notes) else "Its admission"
         for bad in members:
             if isinstance(bad, BadRecord):
-                yield BadRecord(bad.id, bad.place, f"{bad.cause} Admission {encounter!r} is left out with it.")
+                yield BadRecord(bad.id, bad.place, f"{bad.cause} {admission} is left out with it.")
         return
-    if len({note.patient for note in notes}) > 1:
-        yield BadRecord(encounter, place, "The admission has several patients: check --encounter-column.")
+    patients = {note.patient for note in notes} - {None}
+    joined = Note(encounter, "", place, has_plain_id=all(note.has_plain_id for note in notes))
+    if len(patients) > 1:
+        yield joined.refused("The admission has several patients: check --encounter-column and --patient-column.")
         return
-    joined = Note(encounter, "", place, patient=notes[0].patient)
+    joined.patient = next(iter(patients), None)
     settings = [note.setting for note in notes if note.setting]
     joined.setting = INPATIENT if INPATIENT in settings else next(iter(settings), None)
     joined.day = max((note.day for note in notes if note.day), default=None)  # A stay is coded as of its discharge.
     starts: dict[str, int] = {}  # One row for each code repeats a note.
     for note in notes:
         joined.codes += note.codes
+        joined.versions |= note.versions
         if note.text.strip() and note.text not in starts:
             start = starts[note.text] = joined.parts[-1].end + len(_SEPARATOR) if joined.parts else 0
             joined.parts.append(Part(note.id, start, start + len(note.text)))
@@ -79,6 +84,6 @@ def _join(encounter: str, members: list[Note | BadRecord]) -> Iterator[Note | Ba
     joined.text = _SEPARATOR.join(starts)
     if len(joined.text) > MAX_CHARACTERS:
         cause = f"The admission has {len(joined.text):,} characters and the limit is {MAX_CHARACTERS:,}: split it."
-        yield BadRecord(encounter, place, cause)
+        yield joined.refused(cause)
     else:
         yield joined

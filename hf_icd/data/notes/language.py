@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 
-from hf_icd.runtime.core.errors import IcdWarning
+from hf_icd.runtime.core.errors import IcdError, IcdWarning
 
 _LANGUAGES = {
     "en": ("English", "the and of with was is to for on has had at she he from were in no a patient"),
@@ -21,6 +21,18 @@ _LANGUAGES = {
 _WORDS = {code: words.split() for code, (_, words) in _LANGUAGES.items()}
 _SPANISH_SPELLING = re.compile(r"ñ|ción$|sión$|[^aeiou]ía$|(?:ón|ót|ít|át)ic[oa]s?$")
 _SPELLING_WORTH = 2
+
+
+def language_code(language: str) -> str:
+    """Give the code that the language packs go by: "es" for "spa", "ES" and "es-MX"."""
+    if language in _LANGUAGES:
+        return language
+    from langcodes import Language, tag_is_valid
+
+    code = Language.get(language).language if isinstance(language, str) and tag_is_valid(language) else None
+    if not code or len(code) > len("ast"):
+        raise IcdError(f"Unknown language {language!r}: give its ISO 639 code, such as en or es.")
+    return code
 
 
 def other_coder(is_builtin: bool) -> str:

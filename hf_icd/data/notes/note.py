@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
+from hf_icd.runtime.core.errors import escaped
 from hf_icd.runtime.core.interface import Mention, Record
 
 
@@ -25,6 +26,9 @@ class Note:
         numbered: the input has no ids, so `id` is the note's position in it.
         parts: the notes of an admission.
         setting, day: its setting and date of service, if columns give them.
+        patient: from `--patient-column`, or from a column such as MRN.
+        versions: the revisions of the ICD, 9 and 10, that its file gives codes of. `codes` has only the run's.
+        has_plain_id: its id can't be a piece of another note, so a message may hold it.
     """
 
     id: str
@@ -38,6 +42,15 @@ class Note:
     parts: list[Part] = field(default_factory=list)
     setting: str | None = None
     day: date | None = None
+    versions: set[int] = field(default_factory=set)
+    has_plain_id: bool = True
+
+    def is_in_other(self, version: int | None) -> bool:
+        """Tell whether it was coded only in another revision of the ICD than this."""
+        return bool(self.versions) and version not in self.versions
+
+    def refused(self, cause: str) -> "BadRecord":
+        return BadRecord(self.id if self.has_plain_id else None, self.place, cause, self.encounter)
 
     def record(self) -> Record:
         record = Record(id=self.id, text=self.text, codes=self.codes, evidence=self.evidence)
@@ -54,7 +67,7 @@ class BadRecord:
     encounter: str | None = None
 
     def __str__(self) -> str:
-        return f"{self.place}{'' if self.id is None else f' (id {self.id!r})'}: {self.cause}"
+        return escaped(f"{self.place}{'' if self.id is None else f' (id {self.id!r})'}: {self.cause}")
 
 
 def text_key(text: str) -> bytes:

@@ -12,8 +12,8 @@ from hf_icd.data.files.sources import Source
 from hf_icd.data.notes.columns import Columns
 from hf_icd.data.notes.encounters import group_encounters
 from hf_icd.data.notes.note import BadRecord, Note, text_key
+from hf_icd.data.notes.row_codes import OTHER_VERSION, Reading
 from hf_icd.data.notes.scanning import CODIESP, STDIN, Records, open_inputs, scan
-from hf_icd.data.notes.table_notes import Reading
 from hf_icd.runtime.core.errors import IcdError
 
 _TWO_TEXTS = (
@@ -36,7 +36,7 @@ def read_notes(data: Any, columns: Columns | None = None) -> Iterator[Note]:
     reading.notices.warn()
 
 
-def check_files(names: Iterable[str | None], columns: Columns) -> None:
+def check_files(names: Iterable[str | os.PathLike | None], columns: Columns) -> None:
     """Refuse unreadable files and folders at once, where a command would first spend seconds importing torch."""
     for name in filter(None, names):
         if name not in (CODIESP, STDIN) and (os.path.isfile(name) or os.path.isdir(name)):  # noqa: PTH112, PTH113
@@ -57,6 +57,9 @@ def stream_notes(inputs: Sequence[Any], reading: Reading, splits: Sequence[str] 
         records = all_records(inputs, reading, splits)
     seen: set[str] = set()
     for record in records:
+        if isinstance(record, Note) and record.is_in_other(reading.version):
+            reading.notices.add(record.place, OTHER_VERSION)
+            continue
         if isinstance(record, Note):
             if not record.numbered:
                 if record.id in seen:
@@ -78,7 +81,7 @@ def all_records(inputs: Sequence[Any], reading: Reading, splits: Sequence[str] =
             key = text_key(record.text)
             first = texts.setdefault((record.encounter, record.id), key)
             if key not in (first, _EMPTY):  # With one row for each code, the text may be on the first alone.
-                record = BadRecord(record.id, record.place, _TWO_TEXTS, record.encounter)
+                record = record.refused(_TWO_TEXTS)
         yield record
 
 

@@ -8,19 +8,31 @@ from typing import Any
 
 from hf_icd.data.files.decoding import head_text
 from hf_icd.data.files.delimited import find_delimiter, top_lines
+from hf_icd.data.files.documents import DOCUMENT_SUFFIXES
 from hf_icd.data.files.hub_rows import dataset_rows, has_splits, open_dataset
 from hf_icd.data.files.rows import find_header
-from hf_icd.data.files.sources import FileFault, Source, folder_files, gunzipped, open_zip, zip_files, zip_member
-from hf_icd.data.files.tables import JSON_START, PARQUET, TABLE_SUFFIXES, WORKBOOK_SUFFIXES, ZIP, read_table
+from hf_icd.data.files.sources import (
+    GZIP,
+    ZIP,
+    FileFault,
+    Source,
+    folder_files,
+    gunzipped,
+    open_zip,
+    zip_files,
+    zip_member,
+)
+from hf_icd.data.files.tables import JSON_START, PARQUET, TABLE_SUFFIXES, WORKBOOK_SUFFIXES, read_table
+from hf_icd.data.files.word import WORD_PART
 from hf_icd.data.notes.columns import is_codes_name, is_id_name
 from hf_icd.data.notes.note import BadRecord, Note
-from hf_icd.data.notes.table_notes import Reading, table_notes
+from hf_icd.data.notes.row_codes import Reading
+from hf_icd.data.notes.table_notes import table_notes
 from hf_icd.data.notes.text_files import text_note
 from hf_icd.runtime.core.errors import IcdError
 
 STDIN = "-"
 CODIESP = "codiesp"  # As data, this names the corpus and never a file.
-_GZIP = b"\x1f\x8b"
 _TEXT_SUFFIXES = (".txt", ".text")
 _BRAT_SUFFIXES = (".ann", ".conf")
 
@@ -30,6 +42,10 @@ Records = Iterator[Note | BadRecord]
 def open_inputs(data: Any) -> list[Any]:
     """Check that each input exists, and give it as a `Source`, a folder or an iterable of rows."""
     several = isinstance(data, list | tuple) and not any(isinstance(item, Mapping) for item in data)
+    if several and any(isinstance(item, str) and item == CODIESP and not Path(item).exists() for item in data):
+        raise IcdError(
+            f"{CODIESP} names a corpus that is used alone, by train and evaluate: give it as the only --data."
+        )
     return [_open_input(item) for item in (data if several else [data])]
 
 
@@ -71,10 +87,10 @@ def _open_input(item: Any) -> Any:
 
 def _file_notes(source: Source, reading: Reading, depth: int = 0) -> Records:
     head, source = source.peek()
-    is_archive = head.startswith((ZIP, _GZIP)) and source.suffix not in WORKBOOK_SUFFIXES
+    is_archive = head.startswith((ZIP, GZIP)) and source.suffix not in (*WORKBOOK_SUFFIXES, ".docx")
     if is_archive and depth > 1:
         raise FileFault(source.name, "It is an archive inside an archive: unpack it.")
-    if is_archive and head.startswith(_GZIP):
+    if is_archive and head.startswith(GZIP):
         yield from _file_notes(gunzipped(source), reading, depth + 1)
     elif is_archive:
         yield from _archive_notes(source, reading)
@@ -92,6 +108,8 @@ def _table_notes(source: Source, reading: Reading) -> Records:
 
 def _is_table(head: bytes, source: Source, reading: Reading) -> bool:
     """Tell a table from a note where the name doesn't, as on standard input or in Excel's "Unicode text"."""
+    if source.suffix in DOCUMENT_SUFFIXES:
+        return False
     try:
         text = head_text(head, source.name)
     except FileFault:
@@ -125,26 +143,33 @@ def _archive_notes(source: Source, reading: Reading) -> Records:
         names = zip_files(archive)
         if "xl/workbook.xml" in names:
             yield from _table_notes(source, reading)
+        elif WORD_PART in names:
+            _check_no_groups(source.name, reading)
+            yield text_note(source, reading)
         elif "[Content_Types].xml" in names or "mimetype" in names:
-            raise FileFault(source.name, "It is an office document: save it as .txt, .csv or .xlsx.")
+            raise FileFault(source.name, "It is an office document: save it as .docx, .txt, .csv or .xlsx.")
         else:
             yield from _folder_notes(source.name, names, partial(zip_member, source, archive), reading)
 
 
 def _folder_notes(folder: str, names: list[str], member: Callable[[str], Source], reading: Reading) -> Records:
-    """Read a folder's text files or, if it has none, its tables."""
+    """Read a folder's text files and documents or, if it has none, its tables."""
     tables = [name for name in names if _suffix(name.removesuffix(".gz")) in TABLE_SUFFIXES]
     texts = [name for name in names if _suffix(name) in _TEXT_SUFFIXES]
-    if tables:
-        texts = [name for name in texts if PurePosixPath(name).stem.lower() not in ("readme", "license", "leeme")]
-    if not texts and not tables:
-        raise FileFault(folder, "It holds no .txt files and no tables: check the path.")
     annotations = {name[:-4]: name for name in names if _suffix(name) == ".ann"}
+    documents = [] if annotations else _documents(names, texts)
+    if tables:
+        texts = [name for name in texts if not _is_about(name)]
+    if texts or len(documents) > len(tables):  # Beside tables, a document or two are their manual.
+        texts = sorted([*texts, *documents])
+    if not texts and not tables:
+        raise FileFault(folder, "It holds no .txt, .docx or .pdf files and no tables: check the path.")
     is_brat, chosen = bool(annotations and reading.systems), set(texts or tables)
     for name in names:
         if name not in chosen and _suffix(name) not in _BRAT_SUFFIXES:
             reading.notices.add(
-                f"{folder}/{name}", f"Not read: only the folder's {'.txt files' if texts else 'tables'} are."
+                f"{folder}/{name}",
+                f"Not read: only the folder's {'notes, each in one form,' if texts else 'tables'} are.",
             )
     if texts:
         _check_no_groups(folder, reading)
@@ -159,10 +184,26 @@ def _folder_notes(folder: str, names: list[str], member: Callable[[str], Source]
         yield from _file_notes(member(name), reading, depth=1)
 
 
+def _documents(names: list[str], texts: list[str]) -> list[str]:
+    """List the documents that are no copy, under the same name, of a text file or of each other."""
+    chosen = dict.fromkeys((name.rpartition(".")[0] for name in texts), "")
+    for suffix in DOCUMENT_SUFFIXES:
+        for name in names:
+            if _suffix(name) == suffix and not _is_about(name):
+                chosen.setdefault(name.rpartition(".")[0], name)
+    return list(filter(None, chosen.values()))
+
+
+def _is_about(name: str) -> bool:
+    return PurePosixPath(name).stem.lower() in ("readme", "license", "leeme")
+
+
 def _suffix(name: str) -> str:
     return PurePosixPath(name).suffix.lower()
 
 
 def _check_no_groups(name: str, reading: Reading) -> None:
     if reading.columns.encounter or reading.columns.patient:
-        raise FileFault(name, "Text files have no columns: --encounter-column and --patient-column need a table.")
+        raise FileFault(
+            name, "Text files and documents have no columns: --encounter-column and --patient-column need a table."
+        )
