@@ -5,12 +5,13 @@ import gzip
 import logging
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from os import PathLike
 from pathlib import Path, PurePath
 
 from hf_icd.builtin.cache import cached, fingerprint
-from hf_icd.builtin.compiling import compile_book
+from hf_icd.builtin.compiling import compile_book, manual_of
 from hf_icd.builtin.translating import translate_book
 from hf_icd.data.catalogs.shipped import shipped_terminology
 from hf_icd.data.catalogs.terminology import official_files, with_official_files
@@ -40,7 +41,10 @@ def _packed(language: str | None, official: Sequence[str | PathLike]) -> bytes:
 
 
 def _build(language: str | None, official: Sequence[str | PathLike]) -> bytes:
-    terminology = with_official_files(shipped_terminology(), official)
+    terminology = with_official_files(shipped := shipped_terminology(), official)
+    if language == "en" and official and replace(terminology, procedures=shipped.procedures) == shipped:
+        book = unpack_book(_shipped(language))  # The files are of procedures alone.
+        return replace(book, procedures=manual_of(terminology, book.reader.stemming)).pack()
     english = None if language in (None, "en") else unpack_book(packed_guidelines("en", official))
     logger.info("%s the code book. This happens once.", "Translating" if english else "Compiling")
     was_collecting = gc.isenabled()

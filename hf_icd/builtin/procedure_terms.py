@@ -32,8 +32,10 @@ def compile_manual(
     """
     same = {stemming.stem(word): stemming.stem(usual) for usual, (own,) in words.items() for word in own.split()}
     indexed: dict[str, list[str]] = defaultdict(list)
+    shorthand = {short.lower() for short in stemming.usage.shorthand}
     for title, labels in procedures.index.items():
-        indexed[" ".join(sorted(labels, key=lambda label: (-len(label), label[2] != "T")))].append(_bare(title))
+        if _bare(title).strip().lower() not in shorthand:  # In notes, "IHD" is no dialysis.
+            indexed[" ".join(sorted(labels, key=lambda label: (-len(label), label[2] != "T")))].append(_bare(title))
     sources = ((names, TermSource.CLINICAL), (operations, TermSource.TITLE), (indexed, TermSource.INDEX))
     by_stems: dict[frozenset[str], Term] = {}
     for listed, source in sources:  # A name belongs to the first list that has it.
@@ -59,8 +61,9 @@ def _value_terms(procedures: Procedures, stemming: Stemming, listed: Names) -> I
     named: dict[str, list[str]] = defaultdict(list)
     for title, names in (*procedures.keys.items(), *listed.items()):
         named[value_of(_USED_IN.sub("", title)).key] += map(_bare, names)
-    yield from _terms(named, TermSource.CLINICAL, stemming)
     droppable, not_alone = (set(stemming.of_name(stemming.usage.words[name])) for name in ("part_kinds", "no_values"))
+    kinds = set(stemming.of_name(stemming.usage.words["bare_kinds"]))
+    yield from (term for term in _terms(named, TermSource.CLINICAL, stemming) if not kinds.issuperset(term.stems))
     for title in titles:
         for wording in {_EITHER.sub(group, _ASIDES.sub(" ", title)) for group in (r"\1", r"\2")}:
             stems = stemming.of_name(wording)

@@ -56,7 +56,7 @@ def test_a_released_model_takes_terms_and_keeps_them_when_it_is_saved(terms, tmp
     coder.save_pretrained(saved := tmp_path / "saved")
     assert labels(hf_icd.load_coder(saved)("Has pneumonia.")) == {"M10.9"}
     (saved / "own_terms.json").unlink()
-    with pytest.raises(hf_icd.IcdError, match=r"lacks own_terms\.json"):
+    with pytest.raises(hf_icd.IcdError, match=r"own_terms\.json is missing"):
         hf_icd.load_coder(saved)
 
 

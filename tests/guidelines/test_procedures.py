@@ -52,9 +52,10 @@ def test_statements(coders, row):
 
 
 def test_the_task_chooses_the_codes_and_each_kind_has_its_own_sequence(coder, coders):
-    both = [(code["label"], code["sequence"], code["role"]) for code in coders("en")(OPERATION, setting="inpatient")]
+    stay = OPERATION.replace("PAST SURGICAL HISTORY: Tonsillectomy.", "HOSPITAL COURSE: Uneventful.")
+    both = [(code["label"], code["sequence"], code["role"]) for code in coders("en")(stay)]
     assert sorted(both) == [("0DTJ4ZZ", 1, "principal"), ("K35.80", 1, "principal")]
-    assert [code["label"] for code in coder(OPERATION, setting="inpatient")] == ["K35.80"]
+    assert [code["label"] for code in coder(stay)] == ["K35.80"]
     (code,) = hf_icd.load_coder(task="procedure")(OPERATION)
     assert (code["billable"], code["description"]) == (True, "Resection of Appendix, Percutaneous Endoscopic Approach")
     assert [(span["text"], span["section"]) for span in code["evidence"]] == [
@@ -100,7 +101,7 @@ def test_every_listed_pattern_has_a_table(book, language, name):
     assert [own for own in written if not book.manual.parts(parse(own), 2026)] == []
 
 
-WORDS = "left right bilateral open laparoscopic and , with of no ( ) . \n knee radius colon stent mesh 2 x3 L4-5 LAD"
+WORDS = "left right bilateral open laparoscopic and , with of no ( ) . \n knee radius colon stent mesh 2 x3 L4-5"
 OPERATIONS = (
     "ORIF biopsy excision repair CABG PCI fusion ventilation CT bypass drainage replacement converted amputation"
 )

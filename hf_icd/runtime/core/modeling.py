@@ -184,10 +184,10 @@ class IcdPreTrainedModel(PreTrainedModel):
         if catalog := fetch(CATALOG_FILE):
             model.catalog = Catalog.unpack(catalog.read_bytes())
         recorded = () if name is None else recorded_files(read_text(fetch(CONFIG_NAME)))
-        if missing := [file for file in (GUIDELINES_FILE, TERMS_FILE) if file in recorded and not fetch(file)]:
-            raise IcdError(f"This model lacks {missing[0]}: copy all of its files.")
         if guidelines := fetch(GUIDELINES_FILE):
             model.guidelines = guidelines.read_bytes()
+        elif GUIDELINES_FILE in recorded:
+            raise IcdError(f"This model lacks {GUIDELINES_FILE}: copy all of its files.")
         if TERMS_FILE in recorded and (terms := fetch(TERMS_FILE)):
             model.own_terms = OwnTerms.unpack(terms.read_bytes())
         model.card = read_text(fetch(CARD_FILE))

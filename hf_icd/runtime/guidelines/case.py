@@ -86,6 +86,11 @@ class Case:
         start, end = max(sentence.start, place.start - before), min(sentence.end, place.end + after)
         return bool(self.book.pattern(name).search(self.lower, start, end))
 
+    def goes_on(self, name: str, place: Place, after: int) -> bool:
+        """Tell whether a pattern starts where a place ends, within its sentence and so many characters."""
+        end = min(place.statement.place.end, place.end + after)
+        return bool(self.book.pattern(name).match(self.lower, place.end, end))
+
     def within(self, references: str | Iterable[str]) -> list[Problem]:
         """Give the problems that some references take in, such as `"I50 I11-I13"`."""
         numbers: set[int] = set()

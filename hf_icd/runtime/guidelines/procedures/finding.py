@@ -57,10 +57,14 @@ def _best(composer: Composer, names: list[Named]) -> Iterator[Composed]:
     """Take the operation that explains most, then the best of those that still add a word of their own."""
     readings = [reading for name in names for reading in _readings(composer, name, _rivals(name, names))]
     taken: set[int] = set()
+    tables: set[str] = set()
     for reading in sorted(readings, key=lambda own: _SOURCE_COSTS[own[0].name.term.source] - own[0].merit):
         name = reading[0].name
         shared = len(taken.intersection(name.used))
-        if shared < len(name.used) and (not shared or name.strength - shared >= _LEAST_ADDED):
+        site = reading[0].site
+        is_repeat = shared and site.part.table in tables and taken.issuperset(site.near)  # "EGD with gastric biopsy"
+        if shared < len(name.used) and (not shared or name.strength - shared >= _LEAST_ADDED) and not is_repeat:
+            tables.add(site.part.table)
             for composed in reading:
                 composed.marks |= {"is_shared"} if shared else set()
                 taken.update(name.used, composed.site.near)

@@ -18,6 +18,7 @@ _REASONS = {
     FAMILY: "This was done to a relative (PCS guideline A11).",
 }
 _BEFORE, _AFTER = 70, 60  # Characters, within which a cue counts.
+_DENIAL = 40
 _HEADING_REACH = 200
 _DIAGNOSTIC = "X"
 
@@ -47,23 +48,23 @@ def is_listed(case: Case, place: Place) -> bool:
     """Tell whether a place is under a heading such as "Procedures performed", and not in their description."""
     heading = case.reading.heading_before(place.start)
     is_near = heading is not None and (place.start - heading[1] < _HEADING_REACH or bool(place.statement.place.marker))
-    return bool(heading and is_near and case.book.pattern("procedure_list").search(case.lower, *heading))
+    return bool(heading and is_near and case.book.pattern("procedure_list").match(case.lower, *heading))
 
 
 def _status(case: Case, place: Place, composed: Composed) -> str:
     """A biopsy that was negative was still taken, and "s/p" may speak of yesterday."""
-    before, after = (Place(place.statement, edge, edge, place.status) for edge in (place.start, place.end))
-    is_recent = case.says("just_done", before, _BEFORE, 0) and not case.says("long_ago", after, 0, _AFTER)
-    if place.section == "past_history" or case.says("long_ago", after, 0, _AFTER):
+    before = Place(place.statement, place.start, place.start, place.status)
+    is_recent = case.says("just_done", before, _BEFORE, 0)
+    if place.section == "past_history" or case.goes_on("long_ago", place, _AFTER):
         return HISTORICAL
-    if case.says("planned_before", before, _BEFORE, 0) or case.says("planned_after", after, 0, _AFTER):
+    if case.says("planned_before", before, _BEFORE, 0) or case.goes_on("planned_after", place, _AFTER):
         return HYPOTHETICAL
-    if case.says("not_done", after, 0, _AFTER):
+    if case.goes_on("not_done", place, _AFTER):
         return ABSENT
     named = (place.statement.words[at] for at in composed.name.used)
     denied = next((word.start for word in named if word.status == ABSENT), place.start)
     if place.status == ABSENT and not case.says(
-        "denial_before", Place(place.statement, denied, denied, ABSENT), _BEFORE, 0
+        "denial_before", Place(place.statement, denied, denied, ABSENT), _DENIAL, 0
     ):
         return PRESENT
     if place.status == HYPOTHETICAL and is_listed(case, place):
