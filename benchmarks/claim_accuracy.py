@@ -1,6 +1,7 @@
 """Measure the built-in coder on coded notes, and show what each of its steps adds.
 
-    python benchmarks/claim_accuracy.py coded_notes/sealed [--steps]
+    python benchmarks/claim_accuracy.py coded_notes/sealed/en-* [--steps]
+    python benchmarks/claim_accuracy.py coded_notes/sealed/es-* --language es --task procedure
     python benchmarks/claim_accuracy.py visits.jsonl --without "Z79 Z68 V00-Y99"
 
 A note is a JSON line with `text`, `setting` and `codes`, the principal diagnosis first. Only totals are printed, so
@@ -21,6 +22,7 @@ from hf_icd.runtime.guidelines.claim import apply_rules, live, open_case
 from hf_icd.runtime.guidelines.gathering import gather
 from hf_icd.runtime.guidelines.patient import describe
 from hf_icd.runtime.terminology.references import within
+from hf_icd.runtime.terminology.systems import TASK_SYSTEMS, system_of
 from hf_icd.runtime.text.clinical.statuses import HISTORICAL, PRESENT, STATUSES
 
 YEAR = 2026  # Of the notes' codes.
@@ -28,9 +30,13 @@ SURE = 0.9
 Note = dict[str, Any]
 
 
-def read_notes(path: Path) -> list[Note]:
-    files = sorted(path.glob("*.jsonl")) if path.is_dir() else [path]
-    return [json.loads(line) for file in files for line in file.read_text(encoding="utf-8").splitlines()]
+def read_notes(files: Sequence[Path], task: str = "diagnosis") -> list[Note]:
+    """Keep the codes of one task. An outpatient's note has none for its procedures, so it can't measure them."""
+    rows = [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
+    rows = [row for row in rows if task != "procedure" or row["setting"] == "inpatient"]
+    return [
+        row | {"codes": [c for c in row["codes"] if system_of(c, TASK_SYSTEMS["all"]).task == task]} for row in rows
+    ]
 
 
 def scores(given: Sequence[Sequence[str]], notes: Sequence[Note], without: str) -> str:
@@ -77,11 +83,14 @@ def steps(book: Book) -> Iterator[tuple[str, Callable[[Note], list[str]]]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("notes", type=Path)
+    parser.add_argument("notes", type=Path, nargs="+")
+    parser.add_argument("--language", default="en")
+    parser.add_argument("--task", choices=("diagnosis", "procedure"), default="diagnosis")
     parser.add_argument("--without", default="", help="codes and ranges to leave out on both sides")
     parser.add_argument("--steps", action="store_true")
     arguments = parser.parse_args()
-    notes, coder = read_notes(arguments.notes), hf_icd.load_coder(edition=YEAR)
+    notes = read_notes(arguments.notes, arguments.task)
+    coder = hf_icd.load_coder(language=arguments.language, task=arguments.task, edition=YEAR)
 
     claims = [coder(note["text"], setting=note["setting"]) for note in notes]
     first = [

@@ -1,34 +1,25 @@
 """F1 on some test notes of the built-in coder, and of models that are trained on more and more notes.
 
-    python benchmarks/learning_curve.py "coded_notes/train/en-*" "coded_notes/sealed/en-*" 40 100 680
+    python benchmarks/learning_curve.py --train coded_notes/train/en-* --test coded_notes/sealed/en-* --sizes 40 100 680
 
 Only totals are printed, so sealed notes stay unread.
 """
 
 import argparse
-import json
 import random
 import tempfile
 from pathlib import Path
-from typing import Any
+
+from claim_accuracy import YEAR, read_notes
 
 import hf_icd
-from hf_icd.runtime.terminology.systems import ICD10CM, SYSTEMS
-
-YEAR = 2026  # Of the notes' codes.
-
-
-def read_notes(pattern: str) -> list[dict[str, Any]]:
-    files = sorted(Path(pattern).parent.glob(Path(pattern).name))
-    rows = (json.loads(line) for file in files for line in file.read_bytes().splitlines())
-    return [row | {"codes": list(filter(SYSTEMS[ICD10CM].labels.fullmatch, row["codes"]))} for row in rows]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("train")
-    parser.add_argument("test")
-    parser.add_argument("sizes", type=int, nargs="+")
+    parser.add_argument("--train", type=Path, nargs="+", required=True)
+    parser.add_argument("--test", type=Path, nargs="+", required=True)
+    parser.add_argument("--sizes", type=int, nargs="+", required=True)
     arguments = parser.parse_args()
     train, test = read_notes(arguments.train), read_notes(arguments.test)
     random.Random(0).shuffle(train)
