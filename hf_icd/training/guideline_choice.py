@@ -2,8 +2,8 @@
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
-from typing import Any
+from itertools import chain, islice
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,9 +17,11 @@ from hf_icd.runtime.stages import decide, prepare, rank
 
 logger = logging.getLogger(__name__)
 
+Item = TypeVar("Item")
 Scored = tuple[Record, NoteScores]
 _SHARES = (0.0, 0.4, 0.75)  # Of the book's own scores. With 0, its rules only act on the model's codes.
 _MOST_NOTES, _FIRST_LOOK = 150, 25
+_MOST_CHARACTERS = 350_000
 _LEAST_GAIN = 0.005
 _HOPELESS = 0.06  # So far behind the best F1 at the first look, an approach is not tried further.
 
@@ -53,7 +55,7 @@ def improve_on_builtin(
     """
     book, config = unpack_book(model.guidelines), model.config
     year = _edition_of(book, list(config.label_counts))
-    notes = [note for _, note in zip(range(_MOST_NOTES), chain(_scored(model, held_out), rehearsed), strict=False)]
+    notes = _enough(chain(_scored(model, held_out), rehearsed), lambda note: note[0])
     alone, builtin = _outcomes(model, notes[:_FIRST_LOOK], [Approach(), Approach(AUTO, book, year, 1.0)])
     if _f1(alone) - _f1(builtin) < 3 * _HOPELESS:  # Or else these notes are not coded as claims.
         book = adapt(book, year)
@@ -82,8 +84,18 @@ def _adopt(config: Any, approach: Approach) -> None:
     config.setting, config.edition, config.guideline_share = approach.setting, approach.year, approach.share
 
 
+def _enough(notes: Iterable[Item], record_of: Callable[[Item], Record]) -> list[Item]:
+    """Take the first notes. Each approach reads them all again."""
+    kept, characters = [], 0
+    for note in islice(notes, _MOST_NOTES):
+        if len(kept) < 2 * _FIRST_LOOK or characters < _MOST_CHARACTERS:
+            kept.append(note)
+            characters += len(record_of(note)["text"])
+    return kept
+
+
 def _scored(model: Any, records: Sequence[Record]) -> list[Scored]:
-    prepared = [prepare(model, record["text"], approach=Approach()) for record in records[:_MOST_NOTES]]
+    prepared = [prepare(model, own["text"], approach=Approach()) for own in _enough(records, lambda own: own)]
     return [(record, ranked["note"]) for record, ranked in zip(records, rank(model, prepared, 1), strict=False)]
 
 

@@ -37,6 +37,7 @@ ARGUMENTS: dict[str, Any] = {
 }
 _FEW_NOTES = 200  # Too few to train a ranker from nothing, so it starts from the built-in coder's.
 _WATCHED_CHARACTERS = 700_000  # Of the held-out notes, whose features are kept from epoch to epoch.
+_HABIT_CHARACTERS = 1_000_000
 _VARIED_STEMS = 3000  # About 50 case reports.
 _LEAST_VARIETY = 0.01
 
@@ -77,7 +78,7 @@ def evidence_recipe(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
         if ICD10CM not in corpus.systems:
             return book
         book = with_learned_terms(book, teacher.sure_terms, year)
-        return with_own_habits(book, train, year, options.min_notes)
+        return with_own_habits(book, affordable(train, _HABIT_CHARACTERS), year, options.min_notes)
 
     def settle(trained: Any, trainer: Any) -> None:
         """The training notes' features come from the other folds, so they can tune the threshold too."""
