@@ -23,6 +23,7 @@ LAYERS = {
         "bulk",
         "training",
         "paper",
+        "auditing",
         "app",
         "cli",
         "aliases",

@@ -11,7 +11,7 @@ def apply_excludes1(case: Case) -> None:
     for problem in case.believed():
         for holder in lineage(problem.label):
             for other in case.believed(excludes.get(holder, ())):
-                if problem.is_dropped or other.label.startswith(holder) or _are_unrelated(case, problem, other):
+                if problem.is_dropped or other.label.startswith(holder) or are_unrelated(case, problem, other):
                     continue
                 loser, winner = sorted((problem, other), key=lambda own: _standing(case, own, own is other))
                 winner.belief = max(winner.belief, loser.belief * (loser.label[0] == winner.label[0]))
@@ -25,7 +25,7 @@ def _standing(case: Case, problem: Problem, is_named: bool) -> tuple[bool, ...]:
     return not is_lesser, not is_yielding, not case.tabular.is_vague(problem.label), is_named
 
 
-def _are_unrelated(case: Case, one: Problem, other: Problem) -> bool:
+def are_unrelated(case: Case, one: Problem, other: Problem) -> bool:
     """The guideline excepts conditions that have nothing to do with each other, as those of different sides."""
     left, right = case.book.stems("left"), case.book.stems("right")
     sides = {case.tabular.stems(own.label) & (left | right) for own in (one, other)}

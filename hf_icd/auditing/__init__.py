@@ -1,0 +1,1 @@
+"""Comparing billed codes with their notes. A folder named `audit` would take the place of `hf_icd.audit`."""
