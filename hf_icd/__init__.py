@@ -26,6 +26,7 @@ _MODULES = {
     "IcdWarning": "runtime.core.errors",
     "MvcConfig": "runtime.models.conv.configuration",
     "MvcForIcdCoding": "runtime.models.conv.modeling",
+    "audit": "auditing.run",
     "build_tokenizer": "runtime.models.labels.tokenization",
     "ensemble": "training.ensembling",
     "evaluate": "evaluation.run",

@@ -1,6 +1,6 @@
 """What is wrong with a set of codes whatever a coder makes of the note: invalid codes, and codes in conflict."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -74,12 +74,20 @@ class CodeChecks:
         describe(case, self.approach.setting)
         return case
 
-    def conflicts(self, labels: Sequence[str], case: Case | None) -> list[CodeFault]:
-        """Pairs that the coder itself takes as unrelated, such as those of different sides, are no conflict."""
+    def conflicts(
+        self, labels: Sequence[str], case: Case | None, documented: Set[str] | None = None
+    ) -> list[CodeFault]:
+        """Pairs that the coder itself takes as unrelated, such as those of different sides, are no conflict.
+
+        Where it is known which codes the note has `documented`, that exception is only for those.
+        """
         diagnoses = [label for label in dict.fromkeys(labels) if self.system(label) == ICD10CM]
         faults = [fault for label in diagnoses for fault in _against_patient(case, label)] if case else []
         for pair in find_conflicts(diagnoses, self._diagnoses):
-            if not (case and are_unrelated(case, Problem(pair.code, []), Problem(pair.excluded, []))):
+            are_documented = documented is None or {pair.code, pair.excluded} <= documented
+            if not (
+                case and are_documented and are_unrelated(case, Problem(pair.code, []), Problem(pair.excluded, []))
+            ):
                 reason = (
                     f"An Excludes1 note at {pair.note_at} forbids {pair.code} together with {pair.excluded}, "
                     "unless the two are unrelated (guideline I.A.12.a)."

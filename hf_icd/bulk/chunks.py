@@ -35,7 +35,7 @@ def make_chunks(records: Iterable[Note | BadRecord]) -> Iterator[Chunk]:
         if isinstance(record, Note):
             size += len(record.text)
             digest.update(json.dumps([record.id, record.text, record.patient, record.parts]).encode())
-            digest.update(f"{record.setting or ''}{record.day or ''}".encode())
+            digest.update(f"{record.setting or ''}{record.day or ''}{' '.join(record.codes)}".encode())
         else:
             digest.update(json.dumps([record.id]).encode())
         if len(members) == RECORDS or size >= MAX_CHARACTERS:

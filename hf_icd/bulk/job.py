@@ -4,12 +4,12 @@ import hashlib
 import json
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from typing import Any, ClassVar
 
 from hf_icd.bulk.chunks import Chunk, Coded
 from hf_icd.data.notes.encounters import split_evidence
 from hf_icd.data.notes.note import BadRecord, Note
-from hf_icd.export.coded_note import CodedNote
+from hf_icd.export.coded_note import CodedNote, Format
 from hf_icd.export.formats import spelling_of
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.interface import CodeResult
@@ -28,6 +28,7 @@ class Job:
     format: str
     options: str
     has_claims: bool = False
+    totals: ClassVar[str] = "Coded: %s. Not coded: %s."
 
     def __call__(self, chunk: Chunk) -> Coded:
         notes = [record for record in chunk.records if isinstance(record, Note)]
@@ -47,6 +48,9 @@ class Job:
         for tensor in model.state_dict().values():
             digest.update(tensor.cpu().reshape(-1).contiguous().view(torch.uint8).numpy())
         return digest.hexdigest()
+
+    def spelling(self) -> Format:
+        return spelling_of(self.format, self.has_claims)
 
     def _code(self, notes: list[Note]) -> list[list[CodeResult] | Exception]:
         """Code together the notes that share a setting and a date."""
@@ -68,11 +72,13 @@ class Job:
     def _spell(self, note: Note, codes: list[CodeResult] | Exception) -> str | BadRecord:
         if isinstance(codes, Exception):  # Its message could quote the note.
             return note.refused(f"The model failed with {type(codes).__name__}: try this note alone.")
-        for code in codes if note.parts else ():
-            code["evidence"] = split_evidence(code["evidence"], note.text, note.parts)
         try:
-            return spelling_of(self.format, self.has_claims).note(
-                CodedNote(note.id, note.text, codes, note.parts, note.patient)
-            )
+            return self.spelling().note(self.result(note, codes))
         except IcdError as error:
             return note.refused(str(error))
+
+    def result(self, note: Note, codes: list[CodeResult]) -> Any:
+        """Give what the format spells."""
+        for code in codes if note.parts else ():
+            code["evidence"] = split_evidence(code["evidence"], note.text, note.parts)
+        return CodedNote(note.id, note.text, codes, note.parts, note.patient)

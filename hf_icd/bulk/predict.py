@@ -85,23 +85,39 @@ def predict(
     format = format or format_for(output)
     check_choice("format", format, FORMATS)
     inputs = open_inputs(data)
-    _check_options(inputs, text, output, split, resume, workers, device)
+    check_options(inputs, text, output, split, resume, workers, device)
     check_not_an_input(output, data if isinstance(data, list | tuple) else [data])
     check_coding(setting, edition)
     columns = Columns(text_column, id_column, None, encounter_column, patient_column, setting_column, date_column)
     reading = Reading(columns)
     given = [] if text is None else [Note("text", check_text(check_note(text)), "--text")]
     chunks = make_chunks(chain(given, stream_notes(inputs, reading, [split] if split else [])))
-    first = _first_chunk(chunks)  # Before the model loads, which takes seconds.
+    first = first_chunk(chunks)  # Before the model loads, which takes seconds.
 
     options = {"top_k": top_k, "threshold": threshold, "heuristic": heuristic, "setting": setting, "edition": edition}
     choice = {"catalog": catalog, "language": language, "task": task, "terms": terms}
-    job = _load_job(model, choice, options, format, workers, device)
+    job = load_job(model, choice, options, format, workers, device)
     job.has_claims |= bool(setting_column)
+    return run_job(job, first, chunks, reading, output, resume, workers, is_builtin=model is None)
+
+
+def run_job(
+    job: Job,
+    first: Chunk,
+    chunks: Iterator[Chunk],
+    reading: Reading,
+    output: str | os.PathLike | None,
+    resume: bool,
+    workers: int,
+    is_builtin: bool,
+) -> Summary:
+    """Work through the first chunk and those that follow it, and write the results."""
     with join_ranks() as ranks:
         fingerprint = job.fingerprint() if output is not None or ranks.size > 1 else ""
         ranks.agree(fingerprint, "models or options")
-        opened = open_writer(output, format, fingerprint, resume, job.has_claims) if ranks.rank == 0 else nullcontext()
+        opened = (
+            open_writer(output, job.format, fingerprint, resume, job.spelling()) if ranks.rank == 0 else nullcontext()
+        )
         with opened as writer:
             done = ranks.exchange(writer and (writer.progress.chunks, writer.progress.digest))[0]
             results = _run(job, _after(chain([first], chunks), *done), ranks, workers)
@@ -109,16 +125,16 @@ def predict(
                 list(results)
                 return Summary()
             texts = (record.text for record in first.records if isinstance(record, Note))
-            warn_of_language(texts, job.coder.model.config.language, other_coder(model is None))
+            warn_of_language(texts, job.coder.model.config.language, other_coder(is_builtin))
             _write(results, writer, show_bar=output is not None or not sys.stdout.isatty())
     reading.notices.warn()
     progress = writer.progress
     if progress.failed or progress.chunks > 1 or output is not None:
-        logger.info("Coded: %s. Not coded: %s.", f"{progress.coded:,}", f"{len(progress.failed):,}")
+        logger.info(job.totals, f"{progress.coded:,}", f"{len(progress.failed):,}")
     return Summary(progress.coded, progress.failed)
 
 
-def _check_options(
+def check_options(
     inputs: list[Any], text: Any, output: Any, split: str | None, resume: bool, workers: int, device: str | None
 ) -> None:
     if not inputs and text is None:
@@ -137,7 +153,7 @@ def _check_options(
         raise IcdError("Under torchrun every process reads the input, so it can't be a pipe: give a file.")
 
 
-def _first_chunk(chunks: Iterator[Chunk]) -> Chunk:
+def first_chunk(chunks: Iterator[Chunk]) -> Chunk:
     first = next(chunks, None)
     if first is None:
         raise IcdError("The input holds no notes: give a table with a header and rows, text files, or --text.")
@@ -146,7 +162,7 @@ def _first_chunk(chunks: Iterator[Chunk]) -> Chunk:
     return first
 
 
-def _load_job(
+def load_job(
     model: Any, choice: dict[str, Any], options: dict[str, Any], format: str, workers: int, device: str | None
 ) -> Job:
     import torch

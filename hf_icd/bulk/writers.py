@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO
 
 from filelock import FileLock, Timeout
@@ -17,7 +18,7 @@ from hf_icd.bulk.chunks import Coded
 from hf_icd.data.notes.note import BadRecord
 from hf_icd.export.coded_note import Format
 from hf_icd.export.files import is_stream, keep_permissions, open_output, prepare_output
-from hf_icd.export.formats import spelling_of
+from hf_icd.export.formats import FORMATS
 from hf_icd.runtime.core.errors import IcdError, escaped
 
 logger = logging.getLogger(__name__)
@@ -70,14 +71,16 @@ class Writer:
         self.emit("".join(pieces))
 
     def ending(self) -> str:
-        return ("" if self.progress.chunks else self.format.head()) + self.format.tail(self.progress.started)
+        head, progress = "" if self.progress.chunks else self.format.head(), self.progress
+        return head + self.format.failures(progress.failed) + self.format.tail(progress.started)
 
 
 @contextmanager
 def open_writer(
-    output: str | os.PathLike | None, format: str, job: str, resume: bool, has_claims: bool = False
+    output: str | os.PathLike | None, format: str, job: str, resume: bool, spelling: Format | None = None
 ) -> Iterator[Writer]:
-    """Give a writer, and finish its output if the block ends well."""
+    """Give a writer, and finish its output if the block ends well. `spelling` stands in for the format's own."""
+    spelling = spelling or FORMATS[format]
     if output is None or is_stream(output):
         with open_output(output) as file:
             # Only the table is for a terminal. The other formats are UTF-8 whatever the locale.
@@ -94,9 +97,7 @@ def open_writer(
                     raw.write(text.encode(encoding, "backslashreplace"))
                 file.flush()
 
-            writer = Writer(spelling_of(format, has_claims), Progress(), emit)
-            yield writer
-            emit(writer.ending())
+            yield from _stream_writer(spelling, emit)
         return
     path = prepare_output(output)
     lock = FileLock(f"{path}.lock", timeout=0)
@@ -105,7 +106,7 @@ def open_writer(
     except Timeout:
         raise IcdError(f"Another run is writing {path}: wait for it, or choose another --output.") from None
     try:
-        with _file_writer(path, format, job, resume, has_claims) as writer:
+        with _file_writer(path, format, job, resume, spelling) as writer:
             yield writer
     finally:
         if os.name == "posix":  # Elsewhere the lock removes its own file.
@@ -113,8 +114,21 @@ def open_writer(
         lock.release()
 
 
+def _stream_writer(spelling: Format, emit: Callable[[str], None]) -> Iterator[Writer]:
+    if spelling.arrange is None:
+        writer = Writer(spelling, Progress(), emit)
+        yield writer
+        emit(writer.ending())
+        return
+    with TemporaryFile() as draft:  # It has no name, so not even a kill leaves it behind.
+        writer = Writer(spelling, Progress(), lambda text: draft.writelines([text.encode(errors="backslashreplace")]))
+        yield writer
+        for text in spelling.arrange(draft, writer.progress.failed):
+            emit(text)
+
+
 @contextmanager
-def _file_writer(path: Path, format: str, job: str, resume: bool, has_claims: bool) -> Iterator[Writer]:
+def _file_writer(path: Path, format: str, job: str, resume: bool, spelling: Format) -> Iterator[Writer]:
     suffixes = ("partial", "progress", "progress.new", "progress.failed")
     partial, record, draft, failures = (Path(f"{path}.{suffix}") for suffix in suffixes)
     if resume and record.exists():
@@ -147,11 +161,15 @@ def _file_writer(path: Path, format: str, job: str, resume: bool, has_claims: bo
             file.truncate(file.seek(progress.size))
             if format == "csv" and not progress.chunks:
                 file.write(codecs.BOM_UTF8)  # Excel reads accents right only with it.
-            writer = Writer(spelling_of(format, has_claims), progress, emit)
+            writer = Writer(spelling, progress, emit)
             yield writer
             _write_through(file, writer.ending())
+        if spelling.arrange:
+            with partial.open("rb") as unsorted, open_output(path) as arranged:
+                arranged.writelines(spelling.arrange(unsorted, progress.failed))
         record.unlink(missing_ok=True)
-        partial.replace(path)
+        if not spelling.arrange:
+            partial.replace(path)
     finally:
         draft.unlink(missing_ok=True)
         if not record.exists():

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 
 import hf_icd
+from hf_icd.cli.audit import audit
 from hf_icd.cli.ensemble import ensemble
 from hf_icd.cli.evaluate import evaluate
 from hf_icd.cli.predict import predict
@@ -26,7 +27,7 @@ _SINGLE_INPUTS = ("--text", "--split", "--train-splits", "--gold", "--run", "--v
 
 # Typer's own tracebacks would print local variables, which hold notes.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for command in (train, predict, evaluate, score, serve, push, ensemble, reproduce):
+for command in (train, predict, audit, evaluate, score, serve, push, ensemble, reproduce):
     app.command()(command)
 
 

@@ -1,11 +1,12 @@
 """Options and output that several commands share."""
 
 import json
+import sys
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 Model = Annotated[str | None, Option(help="A model's folder or Hub id. Without it, a built-in coder.")]
 Language = Annotated[str | None, Option(help="The built-in coder's language: en (the default) or es.")]
@@ -13,6 +14,16 @@ Task = Annotated[str | None, Option(help="What the built-in coder codes: diagnos
 Terms = Annotated[list[Path] | None, Option(help="A table of your own terms: `code` and `term`. Repeatable.")]
 HeuristicName = Annotated[str | None, Option("--heuristic", help="Reorder the codes by H1 to H7.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
+
+Inputs = Annotated[
+    list[str] | None,
+    Argument(help="Tables, text, Word, PDF or FHIR files, folders, zips, Hub dataset ids, or - for a pipe."),
+]
+Output = Annotated[Path | None, Option(help="A file, in place of standard output.")]
+Resume = Annotated[bool, Option("--resume", help="Go on with the unfinished run to this --output.")]
+Workers = Annotated[int, Option(help="Processes that share the work, a core each.")]
+Device = Annotated[str | None, Option(help="cpu, cuda, cuda:1 and so on. A GPU by default, if any.")]
+Split = Annotated[str | None, Option(help="Of a Hub dataset that has several.")]
 
 _input = partial(Option, rich_help_panel="Your own notes")
 Data = Annotated[
@@ -41,6 +52,10 @@ OfficialFiles = Annotated[
 def one_or_all(values: list[str] | str | None) -> list[str] | str | None:
     """Give a repeatable flag's only value by itself, since "codiesp" names the corpus only when it is alone."""
     return values[0] if isinstance(values, list) and len(values) == 1 else values or None
+
+
+def paths_or_pipe(paths: list[str] | None) -> list[str]:
+    return paths or (["-"] if sys.stdin is not None and not sys.stdin.isatty() else [])
 
 
 def print_metrics(metrics: dict[str, float], as_json: bool) -> None:

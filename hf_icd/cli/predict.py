@@ -1,10 +1,8 @@
 """`hf-icd predict`."""
 
-import sys
-from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
 import hf_icd
 from hf_icd.cli import options
@@ -13,10 +11,7 @@ SOME_NOT_CODED = 3
 
 
 def predict(
-    paths: Annotated[
-        list[str] | None,
-        Argument(help="Tables, text, Word, PDF or FHIR files, folders, zips, Hub dataset ids, or - for a pipe."),
-    ] = None,
+    paths: options.Inputs = None,
     text: Annotated[str | None, Option(help="A note to code.")] = None,
     model: options.Model = None,
     top_k: Annotated[int | None, Option(help="Give up to this many codes, whatever the threshold.")] = None,
@@ -25,11 +20,11 @@ def predict(
     format: Annotated[
         str | None, Option(help="table, jsonl, csv, html, fhir, codiesp or codiesp-x. By default, --output's suffix.")
     ] = None,
-    output: Annotated[Path | None, Option(help="A file, in place of standard output.")] = None,
-    resume: Annotated[bool, Option("--resume", help="Go on with the unfinished run to this --output.")] = False,
-    workers: Annotated[int, Option(help="Processes that share the work, a core each.")] = 1,
-    device: Annotated[str | None, Option(help="cpu, cuda, cuda:1 and so on. A GPU by default, if any.")] = None,
-    split: Annotated[str | None, Option(help="Of a Hub dataset that has several.")] = None,
+    output: options.Output = None,
+    resume: options.Resume = False,
+    workers: options.Workers = 1,
+    device: options.Device = None,
+    split: options.Split = None,
     text_column: options.TextColumn = None,
     id_column: options.IdColumn = None,
     encounter_column: options.EncounterColumn = None,
@@ -47,8 +42,8 @@ def predict(
 
     A bad record is reported and the rest are coded; the exit status is then 3.
     """
-    if not paths and text is None and sys.stdin is not None and not sys.stdin.isatty():
-        paths = ["-"]
+    if text is None:
+        paths = options.paths_or_pipe(paths)
     summary = hf_icd.predict(
         paths or [],
         text=text,

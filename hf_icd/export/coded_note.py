@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import IO, Generic, TypeVar
 
-from hf_icd.data.notes.note import Part
+from hf_icd.data.notes.note import BadRecord, Part
 from hf_icd.runtime.core.interface import CodeResult
 from hf_icd.runtime.terminology.systems import SYSTEMS
 
 REVIEW_NOTICE = "These codes are suggestions for a person to review."
+Spelled = TypeVar("Spelled")
 
 
 @dataclass
@@ -41,22 +43,27 @@ def status_of(code: CodeResult) -> str | None:
 
 
 @dataclass(frozen=True)
-class Format:
+class Format(Generic[Spelled]):
     """A way to write results. Each note's text stands alone, so any process can write it and a run can resume.
 
     Attributes:
         opening: goes before the first note that writes anything, and `separator` before each later one.
         icd_only: it can't hold labels of the system `other`.
+        failures: lists the bad records, after the last note.
+        arrange: for a format that is not in input order. It makes the output from a file of all the notes' texts,
+            and the bad records.
     """
 
-    note: Callable[[CodedNote], str]
+    note: Callable[[Spelled], str]
     head: Callable[[], str] = str
     tail: Callable[[bool], str] = lambda any_written: ""
     opening: str = ""
     separator: str = ""
     icd_only: bool = False
+    failures: Callable[[Sequence[BadRecord]], str] = lambda failed: ""
+    arrange: Callable[[IO[bytes], Sequence[BadRecord]], Iterator[str]] | None = None
 
-    def __call__(self, notes: Iterable[CodedNote]) -> Iterator[str]:
+    def __call__(self, notes: Iterable[Spelled]) -> Iterator[str]:
         yield self.head()
         started = False
         for text in filter(None, map(self.note, notes)):

@@ -30,20 +30,23 @@ def table(note: CodedNote) -> str:
     for column in (*["#", "role"] * has_claim, "code", "score", "description", "evidence"):
         grid.add_column(column, no_wrap=column not in ("description", "evidence"), overflow="fold")
     for code in note.in_order:
-        evidence = " | ".join(_printable(_in_note(span, _with_status(span))) for span in code["evidence"])
         claimed = [str(code.get("sequence") or "-"), code.get("role", "")] * has_claim
-        cells = _printable(code["label"]), f"{code['score']:.2f}", _printable(code["description"]), evidence
+        cells = printable(code["label"]), f"{code['score']:.2f}", printable(code["description"]), quoted(code["evidence"])
         grid.add_row(*map(Text, (*claimed, *cells)))
     with console.capture() as capture:
         console.print(grid if note.codes else "no codes")
         for code in note.in_order:
             if code.get("reason"):
-                console.print(Text(f"{_printable(code['label'])}: {code['reason']}"))
-    return "\n".join([_printable(note.id), *(line.rstrip() for line in capture.get().splitlines()), "\n"])
+                console.print(Text(f"{printable(code['label'])}: {code['reason']}"))
+    return "\n".join([printable(note.id), *(line.rstrip() for line in capture.get().splitlines()), "\n"])
 
 
 def jsonl(note: CodedNote) -> str:
-    line = json.dumps({"id": note.id, "codes": note.codes}, ensure_ascii=False)
+    return json_line({"id": note.id, "codes": note.codes})
+
+
+def json_line(record: object) -> str:
+    line = json.dumps(record, ensure_ascii=False)
     for character in "\x85\u2028\u2029":  # Some readers end a line at these.
         line = line.replace(character, f"\\u{ord(character):04x}")
     return line + "\n"
@@ -59,14 +62,13 @@ def csv_rows(note: CodedNote, has_claims: bool = False) -> str:
             f"{code['score']:.4f}",
             {True: "yes", False: "no", None: ""}[code["billable"]],
             code["description"],
-            " | ".join(" ".join(span["text"].split()) for span in code["evidence"]),
-            " | ".join(_in_note(span, f"{span['start']} {span['end']}") for span in code["evidence"]),
+            *evidence_cells(code["evidence"]),
             f"{code['rank_score']:.4f}" if "rank_score" in code else "",
             *(_claim_cells(code) if has_claims else ()),
         )
         for code in note.in_order
     ]
-    return _csv(rows or [(note.id, *[""] * (len(_CSV_COLUMNS) + len(_CLAIM_COLUMNS) * has_claims - 1))])
+    return csv_lines(rows or [(note.id, *[""] * (len(_CSV_COLUMNS) + len(_CLAIM_COLUMNS) * has_claims - 1))])
 
 
 def codiesp(note: CodedNote) -> str:
@@ -86,7 +88,7 @@ def codiesp_x(note: CodedNote) -> str:
 FORMATS = {
     "table": Format(table, tail=lambda _: f"{REVIEW_NOTICE}\n"),
     "jsonl": Format(jsonl),
-    "csv": Format(csv_rows, head=lambda: _csv([_CSV_COLUMNS])),
+    "csv": Format(csv_rows, head=lambda: csv_lines([_CSV_COLUMNS])),
     "codiesp": Format(codiesp),
     "codiesp-x": Format(codiesp_x, icd_only=True),
     "html": HTML,
@@ -97,7 +99,7 @@ FORMATS = {
 def spelling_of(name: str, has_claims: bool) -> Format:
     """A CSV file has the columns of a claim only where the guidelines are on."""
     if name == "csv" and has_claims:
-        return Format(partial(csv_rows, has_claims=True), head=lambda: _csv([_CSV_COLUMNS + _CLAIM_COLUMNS]))
+        return Format(partial(csv_rows, has_claims=True), head=lambda: csv_lines([_CSV_COLUMNS + _CLAIM_COLUMNS]))
     return FORMATS[name]
 
 
@@ -110,6 +112,17 @@ def _mention_type(code: CodeResult) -> str:
     return MENTION_TYPES[ICD10PCS if SYSTEMS[code["system"]].is_procedure else ICD10CM]
 
 
+def evidence_cells(evidence: Sequence[Evidence]) -> tuple[str, str]:
+    """Give the words and the offsets, for a CSV file."""
+    words = " | ".join(" ".join(span["text"].split()) for span in evidence)
+    return words, " | ".join(_in_note(span, f"{span['start']} {span['end']}") for span in evidence)
+
+
+def quoted(evidence: Sequence[Evidence]) -> str:
+    """Give the words, for a terminal."""
+    return " | ".join(printable(_in_note(span, _with_status(span))) for span in evidence)
+
+
 def _with_status(span: Evidence) -> str:
     return span["text"] + (f" ({span['status']})" if span.get("status", "present") != "present" else "")
 
@@ -118,12 +131,12 @@ def _in_note(span: Evidence, text: str) -> str:
     return f"{span.get('note')}: {text}" if "note" in span else text
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Keep a note's control characters away from the terminal."""
     return " ".join("".join(character if character.isprintable() else " " for character in text).split())
 
 
-def _csv(rows: Iterable[Sequence[str]]) -> str:
+def csv_lines(rows: Iterable[Sequence[str]]) -> str:
     file = io.StringIO()
     csv.writer(file).writerows(map(_inert, row) for row in rows)
     return file.getvalue()

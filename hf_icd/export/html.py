@@ -1,13 +1,14 @@
 """Results as one self-contained page, with the evidence highlighted. It has no script."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from hf_icd.data.notes.note import Part
 from hf_icd.export.coded_note import REVIEW_NOTICE, CodedNote, Format
 from hf_icd.export.pages import page_template
+from hf_icd.runtime.core.interface import Evidence
 
 _TEMPLATE = "notes.html.jinja"
 
@@ -22,8 +23,7 @@ class Piece:
 
 
 def section(note: CodedNote) -> str:
-    parts = note.parts or [Part(note.id, 0, len(note.text))]
-    texts = [(part.id if note.parts else None, list(_pieces(note, part))) for part in parts]
+    texts = marked_texts(note.text, note.parts, [(code["label"], code["evidence"]) for code in note.codes])
     return str(page_template(_TEMPLATE).module.section(note, texts))
 
 
@@ -31,18 +31,29 @@ HTML = Format(
     section,
     head=lambda: str(page_template(_TEMPLATE).module.head(REVIEW_NOTICE)),
     tail=lambda any_written: str(page_template(_TEMPLATE).module.tail(any_written)),
+    failures=lambda failed: str(page_template(_TEMPLATE).module.failures(failed, "coded")),
 )
 
 
-def _pieces(note: CodedNote, part: Part) -> Iterator[Piece]:
+def marked_texts(
+    text: str, parts: Sequence[Part], evidence: Sequence[tuple[str, list[Evidence]]]
+) -> list[tuple[str | None, list[Piece]]]:
+    """Give the pieces of each of an admission's notes with its id, or those of a lone note with None."""
+    by_note: dict[str | None, list[tuple[str, Evidence]]] = defaultdict(list)
+    for label, spans in evidence:
+        for span in spans:
+            by_note[span.get("note") if parts else None].append((label, span))  # type: ignore[index]
+    texts = [(part.id, text[part.start : part.end]) for part in parts] or [(None, text)]
+    return [(name, list(_pieces(own, by_note[name]))) for name, own in texts]
+
+
+def _pieces(text: str, spans: Iterable[tuple[str, Evidence]]) -> Iterator[Piece]:
     """Cut a text wherever a span starts or ends, since spans may overlap and elements may not."""
-    text = note.text[part.start : part.end]
     starts, ends = defaultdict(list), defaultdict(list)
-    for code in note.codes:
-        for span in code["evidence"]:
-            if span.get("note", part.id) == part.id and span["start"] < span["end"]:
-                starts[span["start"]].append(code["label"])
-                ends[span["end"]].append(code["label"])
+    for label, span in spans:
+        if span["start"] < span["end"]:
+            starts[span["start"]].append(label)
+            ends[span["end"]].append(label)
     current: list[str] = []
     for start, end in pairwise(sorted({0, len(text), *starts, *ends})):
         current += starts[start]

@@ -1,7 +1,7 @@
 """Admissions: their notes are coded as one text, and evidence is traced back to its note."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import cast
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, cast
 
 from hf_icd.data.notes.note import BadRecord, Note, Part
 from hf_icd.runtime.core.interface import INPATIENT, MAX_CHARACTERS, Evidence
@@ -22,16 +22,23 @@ def group_encounters(
 
     With `sizes`, each admission's number of records, one is held only until it and those before it are whole.
     """
-    waiting: dict[str, list[Note | BadRecord]] = {}
+    for encounter, members in group_records(records, lambda record: record.encounter, sizes):
+        yield from members if encounter is None else _join(encounter, members)
+
+
+def group_records(
+    records: Iterable[Note | BadRecord], key_of: Callable[[Note | BadRecord], Any], sizes: Mapping[Any, int] | None
+) -> Iterator[tuple[Any, list[Note | BadRecord]]]:
+    """Yield each key with its records. A record whose key is None comes at once, and alone."""
+    waiting: dict[Any, list[Note | BadRecord]] = {}
     for record in records:
-        if record.encounter is None:
-            yield record
+        if (key := key_of(record)) is None:
+            yield None, [record]
             continue
-        waiting.setdefault(record.encounter, []).append(record)
+        waiting.setdefault(key, []).append(record)
         while sizes and waiting and len(waiting[first := next(iter(waiting))]) == sizes.get(first):
-            yield from _join(first, waiting.pop(first))
-    for encounter, members in waiting.items():
-        yield from _join(encounter, members)
+            yield first, waiting.pop(first)
+    yield from waiting.items()
 
 
 def split_evidence(evidence: Iterable[Evidence], text: str, parts: Sequence[Part]) -> list[Evidence]:
