@@ -111,7 +111,7 @@ MOVED = {
     "runtime.taxonomy": "runtime.terminology.taxonomy",
     "runtime.tokenization": "runtime.models.labels.tokenization",
     "training.builtin": "builtin.coder",
-    "training.evaluation": "evaluation.run evaluation.measuring",
+    "training.evaluation": "evaluation.run evaluation.measuring evaluation.caveats",
     "training.predictions": "evaluation.predictions",
     "training.predictions:predict_notes": "aliases.adapters",
     "training.progress:Progress": "training.progress:TrainingBar",

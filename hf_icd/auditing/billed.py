@@ -12,7 +12,7 @@ from hf_icd.data.files.notices import Notices
 from hf_icd.data.notes.code_cells import find_codes
 from hf_icd.data.notes.encounters import group_records
 from hf_icd.data.notes.label_files import Label, apply_labels
-from hf_icd.data.notes.note import BadRecord, Note, text_key
+from hf_icd.data.notes.note import BadRecord, Note
 from hf_icd.data.notes.reading import all_records, reads_once, stream_notes
 from hf_icd.data.notes.scanning import Records
 from hf_icd.data.notes.table_notes import Reading
@@ -21,6 +21,7 @@ from hf_icd.runtime.terminology.systems import ICD10CM, SYSTEMS, has_free_labels
 
 _SEPARATORS = re.compile(r"""[\s,;|/\[\]"']+""")
 _MISTYPED = re.compile(r"(?=.*\d)(?=.*[A-Z.])(?![\d.]+E\d+$)[A-Z\d]{1,7}(?:\.[A-Z\d]{1,7})?", re.IGNORECASE)
+_TRAINING_ADVICE = re.compile(r" For [^.]* --code-system [^.]*\.")  # An audit has no such flag.
 _APART = (
     "Its id came earlier in the pipe, and was audited without this row's codes: sort the rows by id, or give a file."
 )
@@ -32,9 +33,9 @@ class BilledReading(Reading):
     def codes(self, cell: Any, place: str, named: str | None = None, spelled: bool = False) -> list[str]:
         try:
             found = list(find_codes(cell, self.systems, named, spelled))
-        except IcdError:
+        except IcdError as error:
             if has_free_labels(self.systems) or (each := self._one_by_one(cell, named, spelled)) is None:
-                raise
+                raise IcdError(_TRAINING_ADVICE.sub("", str(error))) from None
             found = each
         for system in {system for _, system in found} - set(self.systems):
             message = f"{SYSTEMS[system].title} codes are not audited: give --task all, or a --model that codes them."
@@ -75,6 +76,7 @@ def billed_notes(
         records = (record for _, rows in groups for record in _join(rows))
     unused = set(labels)
     for record in records:
+        unused.discard(record.id or "")
         if isinstance(record, Note):
             unused -= apply_labels([record], labels)
             if not record.codes:
@@ -86,15 +88,17 @@ def billed_notes(
         reading.notices.add(labels[note_id][0].place, "No note has this id, so its codes are not audited.")
 
 
-def _key(record: Note | BadRecord) -> object:
-    """Rows are of one note if they have one id or, where there are no ids, one text."""
-    return (record.patient, text_key(record.text)) if isinstance(record, Note) and record.numbered else record.id
+def _key(record: Note | BadRecord) -> str | None:
+    """Without ids each row is a claim of its own, since two visits can have the same templated text."""
+    return None if isinstance(record, Note) and record.numbered else record.id
 
 
 def _join_neighbours(records: Iterable[Note | BadRecord]) -> Records:
-    seen: set[object] = set()
+    seen: set[str | None] = set()
     for key, rows in groupby(records, _key):
-        if key in seen and isinstance(key, str):
+        if key is None:
+            yield from rows
+        elif key in seen:
             yield from (row if isinstance(row, BadRecord) else BadRecord(row.id, row.place, _APART) for row in rows)
         else:
             yield from _join(list(rows))

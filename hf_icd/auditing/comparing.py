@@ -108,7 +108,9 @@ class Comparison:
         why = coder.reason(label) if coder.is_overruled(label) and not coder.is_denied(label) else None
         if why and (why == coder.reason(other) or f"so {other} is coded" in why):
             return True
-        is_vaguer = label[0] == other[0] and tabular.is_vague(label) and not tabular.is_vague(other)
+        is_vaguer = (
+            label[0] == other[0] and tabular.is_vague(label) and bool(tabular.needed(other) - tabular.meaning(label))
+        )
         return is_vaguer and frozenset() < tabular.needed(label) <= tabular.meaning(other)
 
     def _rival(self, label: str) -> str | None:

@@ -36,12 +36,21 @@ def measure_predictions(
 ) -> dict[str, float]:
     systems, threshold = model.config.code_systems, model.config.threshold
     metrics = {"documents": len(records), "threshold": threshold, **all_metrics(predictions, records, threshold)}
+    for system, own in by_system(systems, predictions, records).items():
+        metrics |= {f"{SYSTEMS[system].task}_{name}": value for name, value in all_metrics(*own, threshold).items()}
+    return metrics
+
+
+def by_system(
+    systems: Sequence[str], predictions: Sequence[Prediction], records: Sequence[Record]
+) -> dict[str, tuple[list[Prediction], list[Record]]]:
+    """For a model of several systems, give the predictions and the gold of each that the gold has."""
+    apart = {}
     for system in systems if len(systems) > 1 else ():
         pairs = [_only(system, systems, *pair) for pair in zip(predictions, records, strict=True)]
         if any(gold["codes"] for _, gold in pairs):
-            own = all_metrics([pair[0] for pair in pairs], [pair[1] for pair in pairs], threshold)
-            metrics |= {f"{SYSTEMS[system].task}_{name}": value for name, value in own.items()}
-    return metrics
+            apart[system] = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+    return apart
 
 
 def main_metrics(predictions: Sequence[Prediction], records: Sequence[Record], threshold: float) -> dict[str, float]:

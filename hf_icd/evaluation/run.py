@@ -5,8 +5,6 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from hf_icd.builtin.coder import load_coder
 from hf_icd.data.corpora import codiesp
 from hf_icd.data.corpora.corpus import SYSTEM_TASKS, is_codiesp
@@ -16,11 +14,10 @@ from hf_icd.data.notes.columns import Columns
 from hf_icd.data.notes.language import other_coder, warn_of_language
 from hf_icd.data.notes.note import Note
 from hf_icd.data.notes.scanning import CODIESP
+from hf_icd.evaluation.caveats import training_warning
 from hf_icd.evaluation.measuring import measure_predictions, predict_records
-from hf_icd.evaluation.predictions import Prediction
+from hf_icd.evaluation.reporting import data_name, report_page, subject_of
 from hf_icd.export.files import check_not_an_input, open_output, prepare_output
-from hf_icd.export.model_card import TrainingRun
-from hf_icd.export.report import Outcomes, render_report
 from hf_icd.runtime.core.errors import IcdError, IcdWarning, check_choice
 from hf_icd.runtime.core.heuristics import HeuristicLike, to_heuristic
 from hf_icd.runtime.core.interface import Record
@@ -28,6 +25,8 @@ from hf_icd.runtime.core.loading import ModelLike
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel
 from hf_icd.runtime.stages import approach_of
 from hf_icd.runtime.terminology.editions import EditionLike, check_coding
+
+_USUAL_SPLIT = "validation"
 
 
 def evaluate(
@@ -75,8 +74,11 @@ def evaluate(
     predictions = predict_records(loaded, records, chosen, approaches)
     metrics = measure_predictions(loaded, predictions, records)
     if report is not None:
+        of_codiesp = (split or _USUAL_SPLIT) if is_codiesp(data) else None
+        name = data_name("CodiEsp", of_codiesp) if of_codiesp else data_name(data, split)
+        subject = subject_of(model, loaded, name, of_codiesp, approaches)
         with open_output(report) as file:
-            file.write(_report(loaded, predictions, records, metrics))
+            file.write(report_page(loaded, predictions, records, metrics, subject))
     return metrics
 
 
@@ -93,14 +95,8 @@ def _coded_notes(
     if not is_codiesp(data):
         return _own_notes(model, data, CodedNotes(model.config.code_systems, columns, labels), split)
     refuse_for_codiesp(columns, labels)
-    records = _codiesp_records(model, split or "validation")
+    records = _codiesp_records(model, split or _USUAL_SPLIT)
     return [Note(record["id"], record["text"], "", record["codes"], record["evidence"]) for record in records]
-
-
-def was_trained_on(model: IcdPreTrainedModel, split: str) -> bool:
-    """Tell whether a model's record names this split of CodiEsp."""
-    run = TrainingRun.of(model)
-    return run is not None and run.data == "CodiEsp" and split in (run.splits or "")
 
 
 def _codiesp_records(model: IcdPreTrainedModel, split: str) -> list[Record]:
@@ -108,8 +104,7 @@ def _codiesp_records(model: IcdPreTrainedModel, split: str) -> list[Record]:
     systems = tuple(model.config.code_systems)
     if systems not in SYSTEM_TASKS:
         raise IcdError("CodiEsp has ICD-10 codes, and this model has other labels: evaluate it on your own data.")
-    if was_trained_on(model, split):
-        message = f"This model was trained on CodiEsp's {split} split, so its figures there are far too high."
+    if message := training_warning(model, split):
         warnings.warn(message, IcdWarning, stacklevel=2)
     return list(codiesp.read_split(split, SYSTEM_TASKS[systems], model.config.language or "es"))
 
@@ -121,16 +116,3 @@ def _own_notes(model: IcdPreTrainedModel, data: Any, reader: CodedNotes, split: 
     warn_of_language((note.text for note in notes), model.config.language, fix)
     warn_of_unknown_codes(notes, model.catalog, model.config.code_systems)
     return notes
-
-
-def _report(
-    model: IcdPreTrainedModel, predictions: Sequence[Prediction], records: Sequence[Record], metrics: dict[str, float]
-) -> str:
-    config, golds = model.config, [record["codes"] for record in records]
-    outcomes = Outcomes(
-        selected=[prediction.selected(config.threshold) for prediction in predictions],
-        golds=golds,
-        scores=np.concatenate([prediction.scores for prediction in predictions]),
-        hits=np.concatenate([prediction.hits(gold) for prediction, gold in zip(predictions, golds, strict=True)]),
-    )
-    return render_report(metrics, outcomes, config.code_systems, model.catalog, getattr(config, "label_counts", None))

@@ -12,9 +12,10 @@ from hf_icd.data.corpora.corpus import is_codiesp
 from hf_icd.data.notes.coded import Paths
 from hf_icd.data.notes.columns import Columns
 from hf_icd.data.notes.scanning import CODIESP
+from hf_icd.evaluation.caveats import was_trained_on
 from hf_icd.evaluation.measuring import measure
 from hf_icd.evaluation.predictions import Prediction, prepare_records
-from hf_icd.evaluation.run import coded_records, was_trained_on
+from hf_icd.evaluation.run import coded_records
 from hf_icd.export.model_card import Result, TrainingRun, attach_card
 from hf_icd.metrics.ranking import mean_average_precision
 from hf_icd.runtime.core.configuration import FILES_KEY

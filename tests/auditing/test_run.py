@@ -1,0 +1,143 @@
+"""Reading billed codes, the formats, and long runs."""
+
+import csv
+import io
+import re
+
+import pytest
+
+import hf_icd
+from hf_icd.auditing.job import AuditJob
+from hf_icd.bulk import chunks
+from hf_icd.runtime.core.errors import IcdError, IcdWarning
+
+TWO = "Assessment: gout. Hypothyroidism."
+ROWS = [
+    {"id": "clean", "text": TWO, "codes": "M10.9 E03.9"},
+    {"id": "slight", "text": TWO, "codes": "M10.9"},
+    {"id": "<b>grave", "text": "<script>x</script> Assessment: gout.", "codes": "M10 J45.909"},
+    {"id": "bad", "text": TWO, "codes": "gout"},
+    {"id": "=middling", "text": "Assessment: gout. No asthma.", "codes": "M10.9 J45.909"},
+]
+
+
+def write(path, rows):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+def test_audit_stays_a_function_once_its_modules_are_imported():
+    assert hf_icd.audit.__name__ == "audit"
+
+
+def test_rows_of_one_id_are_one_claim_wherever_they_lie(audit):
+    rows = [("a", TWO, "M10.9"), ("b", TWO, "M10.9"), ("c", TWO, "M10.9"), ("c", TWO, "?"), ("a", "", "E03.9")]
+    rows = [dict(zip(("id", "text", "code"), row, strict=True)) for row in rows]
+    found = audit(rows)
+    assert {name: [own["code"] for own in findings] for name, findings in found.items()} == {"a": [], "b": ["E03.9"]}
+    assert [bad.id for bad in audit.summary.failed] == ["c"]
+    assert "other rows of this id are left out" in audit.summary.failed[0].cause
+
+    assert audit(iter([rows[0], rows[4]])) == {"a": []}
+    audit(iter([rows[0], rows[1], rows[4]]))
+    assert "sort the rows by id" in audit.summary.failed[0].cause
+
+
+def test_an_admission_is_audited_whole_with_codes_from_another_file(audit, tmp_path):
+    notes = [{"id": "n1", "stay": "s", "text": "Assessment: gout."}, {"id": "n2", "stay": "s", "text": "Has asthma."}]
+    labels = write(tmp_path / "codes.csv", [{"id": "s", "code": "M10.9"}, {"id": "t", "code": "I10"}])
+    with pytest.warns(IcdWarning, match="row 3: No note has this id"):
+        (missed,) = audit(notes, encounter_column="stay", labels=labels)["s"]
+    assert missed["code"] == "J45.909"
+    assert [(span["note"], span["start"], span["text"]) for span in missed["evidence"]] == [("n2", 4, "asthma")]
+
+
+def test_what_is_not_audited_is_said(audit):
+    rows = [{"id": "a", "text": "Assessment: gout.", "codes": "M10.9 0FT44ZZ"}, {"id": "b", "text": "", "codes": "I10"}]
+    with pytest.warns(IcdWarning, match="ICD-10-PCS codes are not audited: give --task all"):
+        assert audit(rows) == {"a": []}
+    assert "The note is empty" in audit.summary.failed[0].cause
+
+
+def test_the_command_prints_a_table_and_goes_on_past_a_bad_record(cli, tmp_path):
+    outcome = cli("audit", write(tmp_path / "billed.csv", ROWS), "--edition", "2026", "--language", "en")
+    assert outcome.status == 3
+    assert "clean\nno findings\n" in outcome.out
+    assert re.search(r"slight\nfinding .*\nmissed +E03.9 +Hypothyroidism, unspecified +Hypothyroidism\n", outcome.out)
+    assert outcome.out.endswith("for a person to review.\n")
+    assert "row 5 (id 'bad')" in outcome.err and "Audited: 4. Not audited: 1." in outcome.err
+    assert "gout" not in outcome.err and "--code-system" not in outcome.err
+
+
+def test_mistakes_are_refused(cli, tmp_path):
+    billed, bare = write(tmp_path / "billed.csv", ROWS), write(tmp_path / "bare.csv", [{"id": "a", "text": TWO}])
+    assert cli("audit", bare).refused("No column of codes", "--codes-column")
+    assert cli("audit", billed, "--format", "fhir").refused("format", "jsonl")
+    assert cli("audit", billed, "--threshold", "2").refused("threshold")
+    assert cli("audit", bare, "--labels", billed, "--output", billed).refused("also an input")
+    with pytest.raises(IcdError, match="nothing to audit"):
+        hf_icd.audit([])
+
+
+def test_csv(model, capsys):
+    hf_icd.audit(ROWS, model=model, format="csv")
+    rows = list(csv.DictReader(io.StringIO(capsys.readouterr().out)))
+    assert [(row["id"], row["kind"], row["code"], row["other_code"], row["offsets"]) for row in rows] == [
+        ("clean", "", "", "", ""),
+        ("slight", "missed", "E03.9", "", "18 32"),
+        ("<b>grave", "invalid", "M10", "M10.9", "31 35"),
+        ("<b>grave", "unsupported", "J45.909", "", ""),
+        ("'=middling", "unsupported", "J45.909", "", "21 27"),
+    ]
+    assert [row["priority"] for row in rows[::2]] == ["0.00", "5.35", "2.70"]
+
+
+def test_the_page_leads_with_what_is_most_worth_a_look(model, tmp_path, capsys):
+    hf_icd.audit(ROWS, model=model, format="html")
+    page = capsys.readouterr().out
+    ranked = ["&lt;b&gt;grave", "=middling", "slight"]
+    assert re.findall(r'<a href="#encounter-\d">(.*?)</a>', page) == ranked
+    assert re.findall(r'id="encounter-\d">\n<h2>.*</span> (.*)</h2>', page) == ranked
+    text = " ".join(re.sub("<[^>]*>", " ", page).split())
+    for words in (
+        "findings 3 of 4 Invalid 1 Conflict 0 Unsupported 2",
+        "No findings: 1 clean",
+        "Not audited: 1 Id Where Why bad",
+    ):
+        assert words in text
+    assert "<script" not in page and 'data-codes="E03.9">Hypothyroidism</mark>' in page
+
+    hf_icd.audit(ROWS, model=model, output=tmp_path / "audit.html")
+    assert (tmp_path / "audit.html").read_text(encoding="utf-8") == page
+    assert [path.name for path in tmp_path.iterdir()] == ["audit.html"]
+
+
+@pytest.mark.parametrize("name", ["audit.html", "audit.csv"])
+def test_a_run_resumes_and_shares_its_work(model, tmp_path, monkeypatch, name):
+    monkeypatch.setattr(chunks, "RECORDS", 2)
+    whole, output, code = tmp_path / f"whole-{name}", tmp_path / name, AuditJob.__call__
+    hf_icd.audit(ROWS, model=model, output=whole, workers=2)
+
+    def stop_at_last(job, chunk):
+        if len(chunk.records) == 1:
+            raise KeyboardInterrupt
+        return code(job, chunk)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(AuditJob, "__call__", stop_at_last)
+        hf_icd.audit(ROWS, model=model, output=output)
+    with pytest.raises(IcdError, match="have changed"):
+        hf_icd.audit([ROWS[0] | {"codes": "I10"}, *ROWS[1:]], model=model, output=output, resume=True)
+    with pytest.raises(IcdError, match="another model, format or options"):
+        hf_icd.audit(ROWS, model=model, output=output, resume=True, threshold=0.9)
+    hf_icd.audit(ROWS, model=model, output=output, resume=True)
+    assert output.read_bytes() == whole.read_bytes()
+
+
+def test_a_trained_model_audits_in_its_own_language(audit, trained):
+    text = "Paciente con hipertensión arterial."
+    found = audit([{"id": "a", "text": text, "codes": "Q98.76"}], model=trained("evidence"), edition=None)
+    assert [(own["kind"], own["code"]) for own in found["a"]] == [("invalid", "Q98.76"), ("missed", "I10")]
