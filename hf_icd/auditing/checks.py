@@ -135,16 +135,16 @@ def _against_patient(case: Case, label: str) -> Iterator[CodeFault]:
     if cause == "sex":
         names: Sequence[str] = (f"{patient.sex}", f"{patient.sex}_pronoun")
         said = (
-            "male patients, and the note's is female"
+            "male patients, and this patient is female"
             if patient.sex == "F"
-            else "female patients, and the note's is male"
+            else "female patients, and this patient is male"
         )
     else:
         least, most = next(case.book.ages[code] for code in lineage(label) if code in case.book.ages)
         ages = (
             "in their first year" if not most else f"from age {least}" if most > _OLDEST else f"aged {least} to {most}"
         )
-        names, said = _AGE_SIGNALS, f"patients {ages}, and the note's is {int(patient.age or 0) or 'under 1'}"
+        names, said = _AGE_SIGNALS, f"patients {ages}, and this patient is {int(patient.age or 0) or 'under 1'}"
     places = [signal.place for name in names for signal in case.signals(name, ("present", "historical"))[:1]]
     spans = tuple(Span(start=place.start, end=place.end) for place in places[:1])
     yield CodeFault(CONFLICT, label, f"This code is for {said} (Medicare Code Editor).", spans=spans)

@@ -87,8 +87,8 @@ class Comparison:
         is_circumstance = self._is_within(label, _CIRCUMSTANCES)
         force = 0.4 if is_circumstance else 0.9
         if coder.is_denied(label):
-            reason = None if is_circumstance else coder.reason(label)
-            reason = reason or "The note names this, but not as something that the patient has."
+            why = None if is_circumstance else coder.reason(label)
+            reason = why or "The note names this, but not as something that the patient has."
             return Finding(UNSUPPORTED, label, reason, coder.evidence(label), force=force)
         if coder.is_overruled(label) and not is_circumstance:
             return Finding(UNSUPPORTED, label, coder.reason(label) or "", coder.evidence(label), force=0.6)

@@ -34,7 +34,7 @@ def jsonl(note: AuditedNote) -> str:
 
 def csv_rows(note: AuditedNote) -> str:
     """A row for each finding. A note without findings has one row, so that it doesn't look lost."""
-    rows = [
+    rows: list[tuple[str, ...]] = [
         (own.kind, own.code, note.descriptions[own.code], own.other or "", own.reason, *evidence_cells(own.evidence))
         for own in note.findings
     ]

@@ -9,7 +9,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
-from hf_icd.auditing.findings import NOTICE, WEIGHTS, AuditedNote
+from hf_icd.auditing.checks import CONFLICT
+from hf_icd.auditing.findings import NOTICE, UNSUPPORTED, WEIGHTS, AuditedNote, Finding
 from hf_icd.data.notes.note import BadRecord
 from hf_icd.export.coded_note import Format
 from hf_icd.export.html import marked_texts
@@ -21,12 +22,16 @@ _RANKED = 25  # Encounters in the table at the top.
 def _draft(note: AuditedNote) -> str:
     line: dict[str, Any] = {"id": note.id, "priority": note.priority, "kinds": note.kinds}
     if note.findings:
-        # The evidence of a finding that names another code is that code's.
-        evidence = [(own.other or own.code, own.evidence) for own in note.findings]
+        evidence = [(_caption(own), own.evidence) for own in note.findings]
         first = note.findings[0]
         line["first"] = {"code": first.code, "reason": first.reason}
         line["body"] = str(_macros().body(note, marked_texts(note.text, note.parts, evidence)))
     return json.dumps(line) + "\n"
+
+
+def _caption(finding: Finding) -> str:
+    """Say which code a finding's evidence speaks for, or against."""
+    return finding.other or ("not " if finding.kind in (UNSUPPORTED, CONFLICT) else "") + finding.code
 
 
 def _arrange(draft: IO[bytes], failed: Sequence[BadRecord]) -> Iterator[str]:

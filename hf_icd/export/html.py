@@ -43,8 +43,8 @@ def marked_texts(
     for label, spans in evidence:
         for span in spans:
             by_note[span.get("note") if parts else None].append((label, span))  # type: ignore[index]
-    texts = [(part.id, text[part.start : part.end]) for part in parts] or [(None, text)]
-    return [(name, list(_pieces(own, by_note[name]))) for name, own in texts]
+    texts: list[tuple[str | None, str]] = [(part.id, text[part.start : part.end]) for part in parts]
+    return [(name, list(_pieces(own, by_note[name]))) for name, own in texts or [(None, text)]]
 
 
 def _pieces(text: str, spans: Iterable[tuple[str, Evidence]]) -> Iterator[Piece]:

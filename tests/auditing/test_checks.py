@@ -25,11 +25,11 @@ def test_a_date_outside_the_editions_says_which_was_used(model):
 @pytest.mark.parametrize(
     ("text", "code", "words", "evidence"),
     [
-        ("A 70-year-old woman.", "N40.0", "for male patients, and the note's is female", "woman"),
-        ("A 70-year-old man.", "N80.9", "for female patients, and the note's is male", "man"),
-        ("A 70-year-old man.", "Z00.129", "aged 0 to 17, and the note's is 70", "70-year-old"),
-        ("A 6-year-old boy.", "Z00.00", "from age 15, and the note's is 6", "6-year-old"),
-        ("A 30-year-old woman.", "Z38.00", "in their first year, and the note's is 30", "30-year-old"),
+        ("A 70-year-old woman.", "N40.0", "for male patients, and this patient is female", "woman"),
+        ("A 70-year-old man.", "N80.9", "for female patients, and this patient is male", "man"),
+        ("A 70-year-old man.", "Z00.129", "aged 0 to 17, and this patient is 70", "70-year-old"),
+        ("A 6-year-old boy.", "Z00.00", "from age 15, and this patient is 6", "6-year-old"),
+        ("A 30-year-old woman.", "Z38.00", "in their first year, and this patient is 30", "30-year-old"),
     ],
 )
 def test_age_and_sex_come_from_the_note(model, text, code, words, evidence):

@@ -3,10 +3,12 @@
 import csv
 import io
 import re
+from contextlib import nullcontext
 
 import pytest
 
 import hf_icd
+from hf_icd.auditing.billed import BilledReading
 from hf_icd.auditing.job import AuditJob
 from hf_icd.bulk import chunks
 from hf_icd.runtime.core.errors import IcdError, IcdWarning
@@ -31,6 +33,22 @@ def write(path, rows):
 
 def test_audit_stays_a_function_once_its_modules_are_imported():
     assert hf_icd.audit.__name__ == "audit"
+
+
+@pytest.mark.parametrize(
+    ("cell", "labels"),
+    [
+        ("e119; i1o", ["E11.9", "I1O"]),
+        (["I10", "250.00"], ["I10", "250.00"]),
+        ("D649 0FT44ZZ", ["D64.9", "0FT44ZZ"]),
+        ("I10, hypertension", None),
+        ("16070", None),
+        ("1.6E+07", None),
+    ],
+)
+def test_a_mistyped_code_is_kept_but_not_words_or_a_spreadsheets_numbers(cell, labels):
+    with pytest.raises(IcdError) if labels is None else nullcontext():
+        assert BilledReading(systems=("icd10cm", "icd10pcs")).codes(cell, "row 2") == labels
 
 
 def test_rows_of_one_id_are_one_claim_wherever_they_lie(audit):
@@ -109,6 +127,8 @@ def test_the_page_leads_with_what_is_most_worth_a_look(model, tmp_path, capsys):
     ):
         assert words in text
     assert "<script" not in page and 'data-codes="E03.9">Hypothyroidism</mark>' in page
+
+    assert 'data-codes="not J45.909">asthma</mark>' in page
 
     hf_icd.audit(ROWS, model=model, output=tmp_path / "audit.html")
     assert (tmp_path / "audit.html").read_text(encoding="utf-8") == page
