@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from hf_icd.auditing.checks import CodeChecks, CodeFault
-from hf_icd.auditing.findings import LESS_SPECIFIC, MISSED, UNSUPPORTED, Finding
+from hf_icd.auditing.findings import LESS_SPECIFIC, MISSED, UNSUPPORTED, AuditFinding
 from hf_icd.auditing.suggestions import NOTICED, Suggestions
 from hf_icd.auditing.wording import Wording, says_less
 from hf_icd.runtime.core.interface import CodeResult, Evidence
@@ -39,7 +39,7 @@ class Comparison:
         self._wording = Wording(case) if case and case.book.terms else None
         self._accounted: set[str] = set()  # The coder's codes that a billed one stands for.
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[AuditFinding]:
         """List the findings, the weightiest first."""
         coder, invalid = self._coder, self._checks.invalid(list(self._billed))
         refused = {fault.code for fault in invalid}
@@ -54,33 +54,33 @@ class Comparison:
         doubts = [self._doubt(label) for label in valid if coder.score(label) < BELIEVED and label not in told]
         return sorted([*found, *filter(None, doubts), *self._missed()], key=lambda finding: -finding.weight)
 
-    def _invalid(self, fault: CodeFault) -> Finding:
+    def _invalid(self, fault: CodeFault) -> AuditFinding:
         if (better := self._rival(fault.code)) is None:
-            return Finding(fault.kind, fault.code, fault.reason, self._coder.evidence(fault.code))
+            return AuditFinding(fault.kind, fault.code, fault.reason, self._coder.evidence(fault.code))
         self._accounted.add(better)
         reason = f"{fault.reason} The note supports {better}."
-        return Finding(fault.kind, fault.code, reason, self._coder.evidence(better), better)
+        return AuditFinding(fault.kind, fault.code, reason, self._coder.evidence(better), better)
 
-    def _conflict(self, fault: CodeFault) -> Finding:
+    def _conflict(self, fault: CodeFault) -> AuditFinding:
         """Of a pair, the finding is on the code that the note supports less."""
         if fault.other is None:
             said = [Evidence(**span, text=self._text[span["start"] : span["end"]]) for span in fault.spans]
-            return Finding(fault.kind, fault.code, fault.reason, said)
+            return AuditFinding(fault.kind, fault.code, fault.reason, said)
         weaker, stronger = sorted((fault.code, fault.other), key=self._coder.score)
-        return Finding(fault.kind, weaker, fault.reason, self._coder.evidence(stronger), stronger)
+        return AuditFinding(fault.kind, weaker, fault.reason, self._coder.evidence(stronger), stronger)
 
-    def _doubt(self, label: str) -> Finding | None:
+    def _doubt(self, label: str) -> AuditFinding | None:
         """Judge a billed code that the coder would not put on the claim."""
         coder = self._coder
         if better := next((other for other in self._unbilled if self._says_more(other, label)), None):
             self._accounted.add(better)
             reason = _joined(f"The note supports the more specific {better}.", coder.reason(better))
-            finding = Finding(LESS_SPECIFIC, label, reason, coder.evidence(better), better, coder.score(better))
+            finding = AuditFinding(LESS_SPECIFIC, label, reason, coder.evidence(better), better, coder.score(better))
             return finding if coder.score(better) >= self._reported else None
         if rival := self._rival(label):
             if self._refutes(rival, label):
                 reason = f"The note supports {rival}, and not this code."
-                return Finding(UNSUPPORTED, label, reason, coder.evidence(rival), rival, coder.score(rival))
+                return AuditFinding(UNSUPPORTED, label, reason, coder.evidence(rival), rival, coder.score(rival))
             if not coder.is_denied(label):
                 self._accounted.add(rival)
                 return None
@@ -89,12 +89,12 @@ class Comparison:
         if coder.is_denied(label):
             why = None if is_circumstance else coder.reason(label)
             reason = why or "The note names this, but not as something that the patient has."
-            return Finding(UNSUPPORTED, label, reason, coder.evidence(label), force=force)
+            return AuditFinding(UNSUPPORTED, label, reason, coder.evidence(label), force=force)
         if coder.is_overruled(label) and not is_circumstance:
-            return Finding(UNSUPPORTED, label, coder.reason(label) or "", coder.evidence(label), force=0.6)
+            return AuditFinding(UNSUPPORTED, label, coder.reason(label) or "", coder.evidence(label), force=0.6)
         if self._is_plausible(label):
             return None
-        return Finding(UNSUPPORTED, label, "Nothing was found in the note to support this code.", force=force)
+        return AuditFinding(UNSUPPORTED, label, "Nothing was found in the note to support this code.", force=force)
 
     def _says_more(self, other: str, label: str) -> bool:
         """Tell whether one of the coder's codes says all that a billed one does, and more."""
@@ -140,13 +140,13 @@ class Comparison:
         is_apart = all(wording.tells_apart(label, own, by_default=True) for own in siblings if own in self._billed)
         return is_apart and wording.share(label) >= _WORDED
 
-    def _missed(self) -> Iterator[Finding]:
+    def _missed(self) -> Iterator[AuditFinding]:
         coder = self._coder
         for label in self._unbilled:
             if coder.score(label) >= self._reported and label not in self._accounted:
                 reason = _joined("The note documents this, and it was not billed.", coder.reason(label))
                 force = coder.score(label) * _ROLE_FORCE.get(coder.role(label), 1.0)
-                yield Finding(MISSED, label, reason, coder.evidence(label), force=force)
+                yield AuditFinding(MISSED, label, reason, coder.evidence(label), force=force)
 
     def _is_within(self, label: str, spans: str) -> bool:
         return self._coder.is_diagnosis(label) and within(label, spans)

@@ -15,7 +15,7 @@ NOTICE = "These findings are suggestions for a person to review."
 
 
 @dataclass
-class Finding:
+class AuditFinding:
     """`code` is a billed code, or for `MISSED` one that was not billed.
 
     Attributes:
@@ -43,7 +43,7 @@ class AuditedNote:
     text: str
     parts: Sequence[Part]
     billed: list[str]
-    findings: list[Finding]
+    findings: list[AuditFinding]
     descriptions: dict[str, str]
 
     @property

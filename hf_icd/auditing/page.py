@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 from hf_icd.auditing.checks import CONFLICT
-from hf_icd.auditing.findings import NOTICE, UNSUPPORTED, WEIGHTS, AuditedNote, Finding
+from hf_icd.auditing.findings import NOTICE, UNSUPPORTED, WEIGHTS, AuditedNote, AuditFinding
 from hf_icd.data.notes.note import BadRecord
 from hf_icd.export.coded_note import Format
 from hf_icd.export.html import marked_texts
@@ -29,7 +29,7 @@ def _draft(note: AuditedNote) -> str:
     return json.dumps(line) + "\n"
 
 
-def _caption(finding: Finding) -> str:
+def _caption(finding: AuditFinding) -> str:
     """Say which code a finding's evidence speaks for, or against."""
     return finding.other or ("not " if finding.kind in (UNSUPPORTED, CONFLICT) else "") + finding.code
 
