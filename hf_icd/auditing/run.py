@@ -47,6 +47,7 @@ def audit(
     catalog: Paths = None,
     language: str | None = None,
     task: str | None = None,
+    terms: Paths = None,
 ) -> Summary:
     """Compare the codes in a file with its notes, as a stream, and write the findings to `output` or standard output.
 
@@ -62,7 +63,9 @@ def audit(
     if not (inputs := open_inputs(paths)):
         raise IcdError("There is nothing to audit: give files of notes with their codes, or - for standard input.")
     check_options(inputs, None, output, split, resume, workers, device)
-    check_not_an_input(output, [*(paths if isinstance(paths, list | tuple) else [paths]), *as_paths(labels)])
+    check_not_an_input(
+        output, [*(paths if isinstance(paths, list | tuple) else [paths]), *as_paths(labels), *as_paths(terms)]
+    )
     check_coding(setting, edition)
     Selection(threshold=threshold)
     systems, least = choose_systems(task, None), LEAST_SEEN
@@ -80,7 +83,8 @@ def audit(
     first = first_chunk(chunks)
 
     options = {"threshold": min(least, 1 if threshold is None else threshold), "setting": setting, "edition": edition}
-    coding = load_job(model, {"catalog": catalog, "language": language, "task": task}, options, format, workers, device)
+    choice = {"catalog": catalog, "language": language, "task": task, "terms": terms}
+    coding = load_job(model, choice, options, format, workers, device)
     described = repr(["audit", coding.options, threshold])
     job = AuditJob(coding.coder, format, described, setting=setting, edition=edition, threshold=threshold)
     return run_job(job, first, chunks, reading, output, resume, workers, is_builtin=model is None)

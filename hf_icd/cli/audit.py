@@ -34,6 +34,7 @@ def audit(
     catalog: options.OfficialFiles = None,
     language: options.Language = None,
     task: options.Task = None,
+    terms: options.Terms = None,
 ) -> None:
     """Compare the codes in a file with its notes, and list what a person should check.
 
@@ -63,6 +64,7 @@ def audit(
         catalog=catalog,
         language=language,
         task=task,
+        terms=terms,
     )
     if summary.failed:
         raise Exit(SOME_NOT_CODED)

@@ -11,6 +11,7 @@ import hf_icd
 from hf_icd.evaluation.caveats import caveats_of
 from hf_icd.evaluation.measuring import by_system
 from hf_icd.evaluation.predictions import Prediction
+from hf_icd.export.model_card import TrainingRun
 from hf_icd.export.report import Outcomes, Subject, render_report
 from hf_icd.runtime.core.interface import Record
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel
@@ -25,9 +26,10 @@ def subject_of(
     config, years = model.config, sorted({approach.year for approach in approaches if approach.year})
     kind = getattr(config, "trained_as", config.model_type.removeprefix("icd-"))
     name = os.fspath(given) if isinstance(given, str | os.PathLike) else model.hub_id or config.name_or_path
-    name = "The built-in coder" if config.guideline_share == 1 else f"{name or 'An unsaved model'} ({kind})"
+    is_builtin = config.guideline_share == 1 and TrainingRun.of(model) is None
+    name = "The built-in coder" if is_builtin else f"{name or 'An unsaved model'} ({kind})"
     facts = {
-        "Model": name,
+        "Model": name + ", with your own terms" * bool(getattr(model, "own_terms", None)),
         "Language": config.language,
         "Codes": " and ".join(SYSTEMS[system].title for system in config.code_systems),
         "Edition": " and ".join(f"FY{year}" for year in years) or model.catalog.edition,

@@ -90,6 +90,13 @@ def test_the_command_prints_a_table_and_goes_on_past_a_bad_record(cli, tmp_path)
     assert "gout" not in outcome.err and "--code-system" not in outcome.err
 
 
+def test_own_terms_count_as_support(cli, tmp_path):
+    billed = write(tmp_path / "billed.csv", [{"id": "a", "text": "Assessment: zorblat.", "codes": "M10.9"}])
+    terms = write(tmp_path / "terms.csv", [{"code": "M10.9", "term": "zorblat"}])
+    assert "unsupported" in cli("audit", billed).out
+    assert "no findings" in cli("audit", billed, "--terms", terms).out
+
+
 def test_mistakes_are_refused(cli, tmp_path):
     billed, bare = write(tmp_path / "billed.csv", ROWS), write(tmp_path / "bare.csv", [{"id": "a", "text": TWO}])
     assert cli("audit", bare).refused("No column of codes", "--codes-column")
