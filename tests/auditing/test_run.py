@@ -42,6 +42,7 @@ def test_audit_stays_a_function_once_its_modules_are_imported():
         (["I10", "250.00"], ["I10", "250.00"]),
         ("D649 0FT44ZZ", ["D64.9", "0FT44ZZ"]),
         ("I10, hypertension", None),
+        ("I1O J00-J06", ["I1O"]),
         ("16070", None),
         ("1.6E+07", None),
     ],
@@ -73,6 +74,57 @@ def test_an_admission_is_audited_whole_with_codes_from_another_file(audit, tmp_p
     assert [(span["note"], span["start"], span["text"]) for span in missed["evidence"]] == [("n2", 4, "asthma")]
 
 
+def test_a_bad_row_takes_its_note_along_even_if_its_id_is_not_shown(audit, tmp_path):
+    rows = [("A-1", "M10.9"), ("odd one", "M10.9"), ("odd one", "hypothyroidism")]
+    assert list(audit(write(tmp_path / "rows.csv", [{"id": i, "text": TWO, "code": c} for i, c in rows]))) == ["A-1"]
+    assert [(bad.id, bad.place[-5:]) for bad in audit.summary.failed] == [(None, "row 4")]
+
+
+@pytest.mark.parametrize("cell", ["274.9", "2749; 2449", "V58.67", "E8859 250.00"])
+def test_a_claim_of_icd9_codes_is_refused(audit, cell):
+    assert list(audit([{"id": "a", "text": TWO, "codes": "M10.9"}, {"id": "b", "text": TWO, "codes": cell}])) == ["a"]
+    assert "coded in ICD-9, and this audit is in ICD-10: give a --model" in audit.summary.failed[0].cause
+
+
+def test_one_icd9_code_among_others_is_invalid(audit):
+    (finding,) = audit([{"id": "a", "text": TWO, "codes": "M10.9 E03.9 V58.67"}])["a"]
+    assert (finding["kind"], finding["code"]) == ("invalid", "V58.67")
+
+
+def test_the_rows_of_a_note_share_their_versions(audit):
+    rows = [("old", "", ""), ("old", "2749", 9), ("both", "2749", 9), ("both", "M109", 10)]
+    rows = [{"id": name, "text": TWO, "icd_code": code, "icd_version": version} for name, code, version in rows]
+    with pytest.warns(IcdWarning) as caught:
+        found = audit(rows)
+    assert {name: [own["code"] for own in findings] for name, findings in found.items()} == {"both": ["E03.9"]}
+    said = " ".join(str(warning.message) for warning in caught)
+    assert "Not audited: it is coded in ICD-9" in said and "Only its ICD-10 codes" in said
+    with pytest.raises(IcdError, match="Every note is coded in ICD-9"):
+        audit(rows[:2])
+
+
+@pytest.mark.parametrize("given", [list, iter])
+def test_mimic_joins_on_the_admission_and_passes_over_icd9(audit, tmp_path, given):
+    notes = [("1-DS-1", 21, "Assessment: gout."), ("1-DS-2", 22, TWO), ("1-DS-3", 21, "Has asthma.")]
+    notes = [{"note_id": name, "subject_id": 1, "hadm_id": stay, "text": text} for name, stay, text in notes]
+    names = "subject_id", "hadm_id", "seq_num", "icd_code", "icd_version"
+    billed = [dict(zip(names, row, strict=True)) for row in [(1, 21, 1, "M109", 10), (1, 22, 1, "2749", 9)]]
+    with pytest.warns(IcdWarning, match="Not audited: it is coded in ICD-9") as caught:
+        found = audit(given(notes), labels=write(tmp_path / "diagnoses_icd.csv", billed))
+    assert list(found) == ["21"] and len(caught) == 1
+    assert [(own["code"], own["evidence"][0]["note"]) for own in found["21"]] == [("J45.909", "1-DS-3")]
+
+
+def test_a_model_of_icd9_audits_its_own_codes(audit, tmp_path):
+    said = {"274.9": "Has gout.", "401.9": "Has hypertension."}
+    notes = [{"text": f"Visit {n}. {text}", "codes": code} for n in range(10) for code, text in said.items()]
+    hf_icd.train(notes, tmp_path / "model", model="caml", code_system="icd9cm", epochs=1)
+    rows = [{"id": code, "text": "Has gout.", "codes": code} for code in ("2749", "M10.9")]
+    found = audit(rows, model=tmp_path / "model", edition=None)
+    assert list(found) == ["2749"] and "invalid" not in {own["kind"] for own in found["2749"]}
+    assert "not an ICD-9-CM code" in audit.summary.failed[0].cause
+
+
 def test_what_is_not_audited_is_said(audit):
     rows = [{"id": "a", "text": "Assessment: gout.", "codes": "M10.9 0FT44ZZ"}, {"id": "b", "text": "", "codes": "I10"}]
     with pytest.warns(IcdWarning, match="ICD-10-PCS codes are not audited: give --task all"):
@@ -86,7 +138,7 @@ def test_the_command_prints_a_table_and_goes_on_past_a_bad_record(cli, tmp_path)
     assert "clean\nno findings\n" in outcome.out
     assert re.search(r"slight\nfinding .*\nmissed +E03.9 +Hypothyroidism, unspecified +Hypothyroidism\n", outcome.out)
     assert outcome.out.endswith("for a person to review.\n")
-    assert "row 5 (id 'bad')" in outcome.err and "Audited: 4. Not audited: 1." in outcome.err
+    assert "row 5: In the column" in outcome.err and "Audited: 4. Not audited: 1." in outcome.err
     assert "gout" not in outcome.err and "--code-system" not in outcome.err
 
 

@@ -49,6 +49,11 @@ def icd9_systems(token: str) -> list[str]:
     return fitting
 
 
+def is_listed_icd9(token: str) -> bool:
+    """Tell whether ICD-9-CM has this code, with or without its dot."""
+    return any(SYSTEMS[name].spell(token) in icd9_tables()["descriptions"][name] for name in icd9_systems(token))
+
+
 def choose_icd9(token: str, fitting: list[str], in_play: list[str]) -> str:
     if len(in_play) > 1 and len(fitting) > 1:
         diagnosis, procedure = (SYSTEMS[name].spell(token) for name in fitting)

@@ -50,7 +50,7 @@ class Note:
         return bool(self.versions) and version not in self.versions
 
     def refused(self, cause: str) -> "BadRecord":
-        return BadRecord(self.id if self.has_plain_id else None, self.place, cause, self.encounter)
+        return BadRecord(self.id if self.has_plain_id else None, self.place, cause, self.encounter, id_key(self.id))
 
     def record(self) -> Record:
         record = Record(id=self.id, text=self.text, codes=self.codes, evidence=self.evidence)
@@ -59,15 +59,23 @@ class Note:
 
 @dataclass(frozen=True)
 class BadRecord:
-    """A record that can't be used. `cause` is a sentence with the fix, and holds no note text."""
+    """A record that can't be used. `cause` is a sentence with the fix, and holds no note text.
+
+    `key` is a digest of its id, which ties it to the id's other rows even where the id can't be shown.
+    """
 
     id: str | None
     place: str
     cause: str
     encounter: str | None = None
+    key: str | None = field(default=None, repr=False, compare=False)
 
     def __str__(self) -> str:
         return escaped(f"{self.place}{'' if self.id is None else f' (id {self.id!r})'}: {self.cause}")
+
+
+def id_key(note_id: str) -> str | None:
+    return hashlib.blake2b(note_id.encode(errors="surrogatepass"), digest_size=8).hexdigest() if note_id else None
 
 
 def text_key(text: str) -> bytes:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -49,9 +49,7 @@ def check_files(names: Iterable[str | os.PathLike | None], columns: Columns) -> 
 def stream_notes(inputs: Sequence[Any], reading: Reading, splits: Sequence[str] = ()) -> Records:
     """Yield what there is to code, in order: notes or admissions, and bad records. Only ids and digests are kept."""
     if reading.columns.encounter:
-        sizes = None
-        if not any(map(reads_once, inputs)):  # An admission's rows may lie apart, so count them first.
-            sizes = Counter(row.encounter for row in all_records(inputs, replace(reading, notices=Notices()), splits))
+        sizes = count_records(inputs, reading, splits, lambda record: record.encounter)
         records = group_encounters(all_records(inputs, reading, splits), sizes)
     else:
         records = all_records(inputs, reading, splits)
@@ -83,6 +81,15 @@ def all_records(inputs: Sequence[Any], reading: Reading, splits: Sequence[str] =
             if key not in (first, _EMPTY):  # With one row for each code, the text may be on the first alone.
                 record = record.refused(_TWO_TEXTS)
         yield record
+
+
+def count_records(
+    inputs: Sequence[Any], reading: Reading, splits: Sequence[str], key_of: Callable[[Note | BadRecord], Any]
+) -> Counter | None:
+    """Count each key's records ahead, since they may lie apart. Give None if the input can be read only once."""
+    if any(map(reads_once, inputs)):
+        return None
+    return Counter(map(key_of, all_records(inputs, replace(reading, notices=Notices()), splits)))
 
 
 def reads_once(item: Any) -> bool:

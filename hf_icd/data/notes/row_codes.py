@@ -46,10 +46,16 @@ class Reading:
 
     def codes(self, cell: Any, place: str, named: str | None = None, spelled: bool = False) -> list[str]:
         """Give a cell's labels of the systems in play."""
-        found = list(find_codes(cell, self.systems, named, spelled, lambda: self.notices.add(place, _BLOCK)))
+        found = self._find(cell, place, named, spelled)
         for system in {system for _, system in found} - set(self.systems):
-            self.notices.add(place, _LEFT_OUT[SYSTEMS[system].task])
+            self.notices.add(place, self._left_out(system))
         return [label for label, system in found if system in self.systems]
+
+    def _find(self, cell: Any, place: str, named: str | None, spelled: bool) -> list[tuple[str, str]]:
+        return list(find_codes(cell, self.systems, named, spelled, lambda: self.notices.add(place, _BLOCK)))
+
+    def _left_out(self, system: str) -> str:
+        return _LEFT_OUT[SYSTEMS[system].task]
 
 
 class CodeColumns:

@@ -14,7 +14,7 @@ from hf_icd.data.notes.fhir_documents import with_documents
 from hf_icd.data.notes.id_shapes import IdShapes
 from hf_icd.data.notes.layouts import TableLayout, find_layout, is_record
 from hf_icd.data.notes.mimic import discharge_summaries
-from hf_icd.data.notes.note import BadRecord, Note
+from hf_icd.data.notes.note import BadRecord, Note, id_key
 from hf_icd.data.notes.row_codes import Reading
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.interface import MAX_CHARACTERS, Mention, Span
@@ -48,7 +48,8 @@ def table_notes(rows: Iterable[Row], table: str, reading: Reading) -> Iterator[N
         try:
             note = _note(row, layout, reading)
         except IcdError as error:
-            yield BadRecord(shown, row.place, str(error), cell_text(row.cells.get(layout.encounter or "")) or None)
+            encounter, note_id = (cell_text(row.cells.get(column or "")) for column in (layout.encounter, layout.id))
+            yield BadRecord(shown, row.place, str(error), encounter or None, id_key(note_id))
             continue
         note.has_plain_id = shown is not None or note.numbered
         if note.numbered and not told:
