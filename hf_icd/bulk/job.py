@@ -50,7 +50,8 @@ class Job:
         return digest.hexdigest()
 
     def spelling(self) -> Format:
-        return spelling_of(self.format, self.has_claims)
+        has_confidence = getattr(self.coder.model.config, "target_precision", None) is not None
+        return spelling_of(self.format, self.has_claims, has_confidence)
 
     def _code(self, notes: list[Note]) -> list[list[CodeResult] | Exception]:
         """Code together the notes that share a setting and a date."""

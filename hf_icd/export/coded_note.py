@@ -27,6 +27,10 @@ class CodedNote:
         return any("role" in code for code in self.codes)
 
     @property
+    def has_confidence(self) -> bool:
+        return any("confident" in code for code in self.codes)
+
+    @property
     def in_order(self) -> list[CodeResult]:
         """The claim's diagnoses, then its procedures, then the codes that are not on it, as they came."""
 

@@ -22,17 +22,20 @@ from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS, SYSTEMS
 
 _CSV_COLUMNS = ("id", "code", "system", "score", "billable", "description", "evidence", "offsets", "rank_score")
 _CLAIM_COLUMNS = ("sequence", "role", "reason", "status", "section")
+_CONFIDENT = "confident"
+_YES_NO = {True: "yes", False: "no", None: ""}
 
 
 def table(note: CodedNote) -> str:
     console = Console(color_system=None, highlight=False)
     grid, has_claim = Table(box=None, pad_edge=False), note.has_claim
-    for column in (*["#", "role"] * has_claim, "code", "score", "description", "evidence"):
+    marks = [_CONFIDENT] * note.has_confidence
+    for column in (*["#", "role"] * has_claim, "code", "score", *marks, "description", "evidence"):
         grid.add_column(column, no_wrap=column not in ("description", "evidence"), overflow="fold")
     for code in note.in_order:
         claimed = [str(code.get("sequence") or "-"), code.get("role", "")] * has_claim
-        cells = printable(code["label"]), f"{code['score']:.2f}", printable(code["description"]), quoted(code["evidence"])
-        grid.add_row(*map(Text, (*claimed, *cells)))
+        scored = printable(code["label"]), f"{code['score']:.2f}", *[_YES_NO[code.get("confident")]] * len(marks)
+        grid.add_row(*map(Text, (*claimed, *scored, printable(code["description"]), quoted(code["evidence"]))))
     with console.capture() as capture:
         console.print(grid if note.codes else "no codes")
         for code in note.in_order:
@@ -52,7 +55,7 @@ def json_line(record: object) -> str:
     return line + "\n"
 
 
-def csv_rows(note: CodedNote, has_claims: bool = False) -> str:
+def csv_rows(note: CodedNote, has_claims: bool = False, has_confidence: bool = False) -> str:
     """A row for each code. A note without codes has one row, so that it doesn't look lost."""
     rows = [
         (
@@ -60,15 +63,16 @@ def csv_rows(note: CodedNote, has_claims: bool = False) -> str:
             code["label"],
             code["system"],
             f"{code['score']:.4f}",
-            {True: "yes", False: "no", None: ""}[code["billable"]],
+            _YES_NO[code["billable"]],
             code["description"],
             *evidence_cells(code["evidence"]),
             f"{code['rank_score']:.4f}" if "rank_score" in code else "",
             *(_claim_cells(code) if has_claims else ()),
+            *[_YES_NO[code.get("confident")]] * has_confidence,
         )
         for code in note.in_order
     ]
-    return csv_lines(rows or [(note.id, *[""] * (len(_CSV_COLUMNS) + len(_CLAIM_COLUMNS) * has_claims - 1))])
+    return csv_lines(rows or [(note.id, *[""] * (len(_csv_columns(has_claims, has_confidence)) - 1))])
 
 
 def codiesp(note: CodedNote) -> str:
@@ -96,11 +100,16 @@ FORMATS = {
 }
 
 
-def spelling_of(name: str, has_claims: bool) -> Format:
-    """A CSV file has the columns of a claim only where the guidelines are on."""
-    if name == "csv" and has_claims:
-        return Format(partial(csv_rows, has_claims=True), head=lambda: csv_lines([_CSV_COLUMNS + _CLAIM_COLUMNS]))
-    return FORMATS[name]
+def spelling_of(name: str, has_claims: bool, has_confidence: bool = False) -> Format:
+    """A CSV file has the columns of a claim only where the guidelines are on, and `confident` only if results do."""
+    if name != "csv":
+        return FORMATS[name]
+    rows = partial(csv_rows, has_claims=has_claims, has_confidence=has_confidence)
+    return Format(rows, head=lambda: csv_lines([_csv_columns(has_claims, has_confidence)]))
+
+
+def _csv_columns(has_claims: bool, has_confidence: bool) -> tuple[str, ...]:
+    return _CSV_COLUMNS + _CLAIM_COLUMNS * has_claims + (_CONFIDENT,) * has_confidence
 
 
 def _claim_cells(code: CodeResult) -> list[str]:
