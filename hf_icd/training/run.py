@@ -20,6 +20,7 @@ from hf_icd.data.notes.coded import (
 )
 from hf_icd.data.notes.columns import Columns
 from hf_icd.data.notes.language import language_code
+from hf_icd.data.notes.reviews import reviewed_with
 from hf_icd.runtime.core.errors import IcdError, check_choice
 from hf_icd.runtime.core.loading import ModelLike, load_model, with_installed_classes
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel
@@ -95,8 +96,9 @@ def train(
         if catalog:
             corpus.catalog = read_catalog(as_paths(catalog), corpus.language, systems, corpus.catalog, corpus.language)
     else:
+        language, usual = reviewed_with(data, language) if base is None else (language, base.config.code_systems)
         if code_system is None:
-            systems = implied_systems(task, catalog, base and base.config.code_systems)
+            systems = implied_systems(task, catalog, usual)
         corpus = own_corpus(
             data,
             CodedNotes(systems, columns, labels),

@@ -162,7 +162,7 @@ def test_reviewed_notes_keep_their_evidence_and_their_labels():
         ("a.xls", b"\xd0\xcf\x11\xe0" + bytes(99), "save it as .xlsx"),
         ("a.parquet", FILES["table.parquet"][:-20], "not a whole Parquet"),
         ("a.json", json.dumps(OBJECTS)[:-9], "record 2.*not valid JSON"),
-        ("a.jsonl", '{"id": "a", "text": "Quirke", "codes": [], "format_version": 2}', "version 2.*upgrade"),
+        ("a.jsonl", '{"id": "a", "text": "Quirke", "codes": [], "format_version": 3}', "version 3.*upgrade"),
         (
             "a.jsonl",
             json.dumps(OBJECTS[1] | {"evidence": [{"code": "I10", "spans": [{"start": 0, "end": 99}]}]}),

@@ -10,6 +10,7 @@ from hf_icd.data.notes.encounters import group_encounters
 from hf_icd.data.notes.label_files import apply_labels, read_labels
 from hf_icd.data.notes.note import BadRecord, Note, text_key
 from hf_icd.data.notes.reading import all_records
+from hf_icd.data.notes.reviews import DISPUTE
 from hf_icd.data.notes.row_codes import OTHER_VERSION, Reading
 from hf_icd.data.notes.scanning import input_name, open_inputs
 from hf_icd.runtime.core.errors import IcdError, check_choice
@@ -155,7 +156,7 @@ class CodedNotes:
     def _merge(self, rows: list[Note]) -> list[Note]:
         """Join the rows of one note: those of one id or, where there are no ids, of one text."""
         notes: dict[tuple, Note] = {}
-        repeated = set()
+        repeated, disputed = set(), set()
         for row in rows:
             key = (row.encounter, (row.patient, text_key(row.text)) if row.numbered else row.id)
             note = notes.setdefault(key, row)
@@ -165,12 +166,15 @@ class CodedNotes:
                     raise IcdError(str(row.refused("This id has two patients: check --id-column.")))
                 if row.evidence and row.text != note.text:
                     raise IcdError(str(row.refused("Its evidence is for another spacing of the text.")))
+                if row.is_review and note.is_review and set(row.codes) != set(note.codes):
+                    disputed.add(key)
+                    self.reading.notices.add(row.place, DISPUTE)
                 repeated.add(key)
                 note.codes += row.codes
                 note.versions |= row.versions
                 note.evidence += row.evidence
-        self.repeated += len(repeated)
-        return list(notes.values())
+        self.repeated += len(repeated - disputed)
+        return [note for key, note in notes.items() if key not in disputed]
 
 
 def _all_good(records: Iterable[Note | BadRecord]) -> list[Note]:

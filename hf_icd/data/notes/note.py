@@ -29,6 +29,7 @@ class Note:
         patient: from `--patient-column`, or from a column such as MRN.
         versions: the revisions of the ICD, 9 and 10, that its file gives codes of. `codes` has only the run's.
         has_plain_id: its id can't be a piece of another note, so a message may hold it.
+        is_review: it comes from the review page, so its codes are all that one person accepted.
     """
 
     id: str
@@ -44,6 +45,7 @@ class Note:
     day: date | None = None
     versions: set[int] = field(default_factory=set)
     has_plain_id: bool = True
+    is_review: bool = False
 
     def is_in_other(self, version: int | None) -> bool:
         """Tell whether it was coded only in another revision of the ICD than this."""

@@ -26,6 +26,7 @@ from hf_icd.data.files.tables import JSON_START, PARQUET, TABLE_SUFFIXES, WORKBO
 from hf_icd.data.files.word import WORD_PART
 from hf_icd.data.notes.columns import is_codes_name, is_id_name
 from hf_icd.data.notes.note import BadRecord, Note
+from hf_icd.data.notes.reviews import finished_files
 from hf_icd.data.notes.row_codes import Reading
 from hf_icd.data.notes.table_notes import table_notes
 from hf_icd.data.notes.text_files import text_note
@@ -154,6 +155,7 @@ def _archive_notes(source: Source, reading: Reading) -> Records:
 
 def _folder_notes(folder: str, names: list[str], member: Callable[[str], Source], reading: Reading) -> Records:
     """Read a folder's text files and documents or, if it has none, its tables."""
+    names = finished_files(folder, names)
     tables = [name for name in names if _suffix(name.removesuffix(".gz")) in TABLE_SUFFIXES]
     texts = [name for name in names if _suffix(name) in _TEXT_SUFFIXES]
     annotations = {name[:-4]: name for name in names if _suffix(name) == ".ann"}

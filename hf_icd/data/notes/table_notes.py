@@ -19,7 +19,7 @@ from hf_icd.data.notes.row_codes import Reading
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.interface import MAX_CHARACTERS, Mention, Span
 
-RECORDS_VERSION = 1
+RECORDS_VERSION = 2
 _SAMPLE_ROWS = 50
 _NUMBERED = "No column tells the notes apart, so they are numbered by their position. Name one with --id-column."
 _SPLIT = "Its id is unlike the first row's. If it is the rest of the note above, quote the cell that has a line break."
@@ -97,6 +97,7 @@ def _note(row: Row, layout: TableLayout, reading: Reading) -> Note:
     note.setting = setting_in(row.cells.get(layout.setting), layout.setting) if layout.setting else None
     note.day = date_in(row.cells.get(layout.date), layout.date) if layout.date else None
     note.codes, note.versions = layout.codes.read(row, reading, spelled=is_record(row.cells))
+    note.is_review = is_record(row.cells) and "finished_at" in row.cells
     evidence = row.cells.get("evidence")
     if reading.systems and not note.is_in_other(reading.version) and not isinstance(evidence, str | Number | None):
         note.evidence = [mention for item in evidence for mention in _mentions(item, note, reading)]
