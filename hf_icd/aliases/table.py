@@ -5,7 +5,14 @@ of one name: a module, and after a colon its new name if it has one.
 """
 
 MOVED = {
+    "app.actions:view": "app.views",
     "app.api:Prediction": "app.api:PredictionRequest",
+    "app.codebook:Conflict": "runtime.guidelines.excludes1",
+    "app.review_routes:Key": "app.session_routes:Who",
+    "app.review_routes:Paste": "app.queue_routes",
+    "app.review_routes:REVIEWER_COOKIE": "app.access",
+    "app.review_routes:Upload": "app.intake",
+    "app.store:FINISHED_FILE": "data.notes.reviews",
     "data.brat": "data.notes.brat",
     "data.catalog_tables": "data.catalogs.term_tables",
     "data.catalog_xml": "data.catalogs.official_xml",

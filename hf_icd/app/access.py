@@ -1,9 +1,9 @@
 """Who gets in, and what every answer carries."""
 
-import hmac
 import logging
 import re
 import traceback
+from collections.abc import Mapping
 from importlib.resources import files
 from string import Template
 from urllib.parse import parse_qs
@@ -15,21 +15,25 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hf_icd.app.messages import answer, in_space, read_body, refuse, set_cookie
+from hf_icd.app.people import Person
+from hf_icd.app.sessions import COOKIE, Sessions
 
-_COOKIE = "hf_icd_access"
+REVIEWER_COOKIE = "hf_icd_reviewer"  # A guest's key.
 _LOOPBACK_HOST = re.compile(r"(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?", re.IGNORECASE)
-# The browser itself then refuses to load anything from another site, whatever a later Gradio asks for.
-_POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; form-action 'self'; frame-ancestors 'self'"
+# The browser itself then refuses inline scripts, and anything from another site.
+_POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'self'"
 
 logger = logging.getLogger(__name__)
 
 
 class Gate:
-    """The middleware that every request passes."""
+    """The middleware that every request passes. It leaves a team's member, or else None, in `request.state.member`."""
 
-    def __init__(self, app: ASGIApp, token: str | None, any_host: bool) -> None:
-        self.app, self.token, self.any_host = app, token, any_host
-        self.cookie = hmac.new((token or "").encode(), _COOKIE.encode(), "sha256").hexdigest()
+    def __init__(
+        self, app: ASGIApp, token: str | None, any_host: bool, team: Mapping[str, Person] | None = None
+    ) -> None:
+        self.app, self.any_host, self.has_team = app, any_host, bool(team)
+        self.sessions = Sessions(token, team or {})
         self.headers = {
             "Content-Security-Policy": _POLICY + (" https://huggingface.co" if in_space() else ""),
             "Referrer-Policy": "same-origin",
@@ -46,8 +50,7 @@ class Gate:
             if message["type"] == "http.response.start":
                 started, headers = True, MutableHeaders(scope=message)
                 headers.update(self.headers)
-                if not scope["path"].startswith(("/assets/", "/static/")):
-                    headers["Cache-Control"] = "no-store"  # Or the browser's cache would keep notes on disk.
+                headers["Cache-Control"] = "no-store"  # Or the browser's cache would keep notes on disk.
             await send(message)
 
         try:
@@ -70,31 +73,46 @@ class Gate:
         path = request.scope["path"]
         if request.method not in ("GET", "HEAD") and _is_from_another_site(request):
             raise HTTPException(403, "A page of another site may not send to this server.")
-        if self.token is None:
-            # A site that points its own name at 127.0.0.1 would otherwise count as this one.
-            if not self.any_host and not _LOOPBACK_HOST.fullmatch(request.headers.get("host", "")):
-                raise HTTPException(403, "This server answers to localhost only: give it a token, or --no-token.")
+        holders, request.state.member = self.sessions.holders, None
+        # A site that points its own name at 127.0.0.1 would otherwise count as this one.
+        if not holders and not self.any_host and not _LOOPBACK_HOST.fullmatch(request.headers.get("host", "")):
+            raise HTTPException(403, "This server answers to localhost only: give it a token, or --no-token.")
+        if (path, request.method) == ("/logout", "POST"):
+            return self._log_out(request)
+        if not holders or path == "/health" or path.startswith("/static/"):
             return None
-        if path == "/login" and request.method == "POST":
-            return await self._log_in(request, self.token)
-        if path == "/health" or self._has_token(request, self.token):
-            return None
-        if path in ("/", "/login"):
+        if (path, request.method) == ("/login", "POST"):
+            return await self._log_in(request)
+        if path == "/login":
             return _login_page("")
-        message = "This server needs its token: send `Authorization: Bearer TOKEN`, or reload the page to sign in."
+        token = self.sessions.token_of(request)
+        request.state.member = holders.get(token or "")
+        is_for_people = path == "/" or path.startswith("/review/")
+        if token and (request.state.member or not (self.has_team and is_for_people)):
+            return None
+        if path == "/":
+            return _login_page("")
+        whose = "your own token" if self.has_team else "its token"
+        message = f"This server needs {whose}: send `Authorization: Bearer TOKEN`, or reload the page to sign in."
         raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
 
-    def _has_token(self, request: Request, token: str) -> bool:
-        scheme, _, given = request.headers.get("authorization", "").partition(" ")
-        as_header = scheme.lower() == "bearer" and _same(given.strip(), token)
-        return as_header or _same(request.cookies.get(_COOKIE, ""), self.cookie)
-
-    async def _log_in(self, request: Request, token: str) -> Response:
+    async def _log_in(self, request: Request) -> Response:
         form = parse_qs((await read_body(request, limit=10_000)).decode(errors="replace"))
-        if not _same(form.get("token", [""])[0].strip(), token):
-            return _login_page("That is not this server's token.")
+        token = form.get("token", [""])[0].strip()
+        if (cookie := self.sessions.start(token)) is None:
+            return _login_page("This server does not know that token.")
+        if self.has_team and self.sessions.holders[token] is None:
+            return _login_page("That token is for the API: sign in with your own.")
+        self.sessions.end(request)
         response = RedirectResponse("./", 303)
-        set_cookie(request, response, _COOKIE, self.cookie, lasting=False)
+        set_cookie(request, response, COOKIE, cookie, lasting=False)
+        return response
+
+    def _log_out(self, request: Request) -> Response:
+        self.sessions.end(request)
+        response = answer({})
+        for name in [COOKIE] if self.has_team else [COOKIE, REVIEWER_COOKIE]:
+            set_cookie(request, response, name, "", lasting=False)
         return response
 
 
@@ -104,10 +122,6 @@ def _is_from_another_site(request: Request) -> bool:
         return site not in ("same-origin", "none")
     origin = request.headers.get("origin")
     return origin is not None and origin.partition("://")[2] != request.headers.get("host")
-
-
-def _same(given: str, secret: str) -> bool:
-    return hmac.compare_digest(given.encode(), secret.encode())
 
 
 def _login_page(problem: str) -> Response:

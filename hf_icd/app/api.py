@@ -65,6 +65,7 @@ class SuggestedCode(BaseModel):
     role: str | None = Field(None, description="With the guidelines on: principal, secondary or supplementary.")
     sequence: int | None = Field(None, description="The code's place on the claim, from 1.")
     reason: str | None = Field(None, description="Why a rule added, changed or left out the code.")
+    confident: bool | None = Field(None, description="Whether the score reaches the model's threshold for precision.")
 
 
 class Refusal(BaseModel):

@@ -1,22 +1,17 @@
-"""What a reviewer asks of the catalogue: search, and a code's place in the tree."""
+"""What a reviewer asks of the catalogue: search, a code's place in the tree, and the codes near it."""
 
 import heapq
-import re
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
-from hf_icd.builtin.word_lists import abbreviations, listed_names
-from hf_icd.runtime.guidelines.excludes1 import Conflict, find_conflicts
+from hf_icd.app.book_search import BookSearch
+from hf_icd.app.search import Search, words_of
 from hf_icd.runtime.terminology.catalog import Catalog
-from hf_icd.runtime.terminology.systems import SYSTEMS, has_free_labels, system_of
+from hf_icd.runtime.terminology.references import CATEGORY
+from hf_icd.runtime.terminology.systems import SYSTEMS, system_of
 
-_ACCENTS = re.compile(r"[\u0300-\u036f]")
-_WORD = re.compile(r"[^\W_]+")
-_ASIDES = re.compile(r"\(.*?\)|unspecified(?: organism)?|without complications?|no especificad[oa]s?", re.IGNORECASE)
-_MAX_RANKED = 3000  # A first letter matches most of the catalogue.
+_SIDES = ("left", "right", "bilateral", "izquierd", "derech")  # The starts of words.
 
 
 @dataclass
@@ -37,30 +32,28 @@ class CodeEntry:
     ancestors: list[Ancestor]
 
 
-class _Row(NamedTuple):
-    label: str
-    system: str
-    key: str
-    description: str
-    words: str  # With a space before and after each, so that `in` finds whole words and their starts.
-
-
 class Codebook:
     """A model's catalogue, with any `labels` that the model knows beyond it."""
 
     def __init__(
-        self, catalog: Catalog, systems: Sequence[str], labels: Iterable[str] = (), language: str | None = None
+        self,
+        catalog: Catalog,
+        systems: Sequence[str],
+        labels: Iterable[str] = (),
+        language: str | None = None,
+        knowledge: BookSearch | None = None,
     ) -> None:
-        self.catalog, self.systems, self.language = catalog, systems, language
-        self._abbreviations = {short.lower(): _words(phrase) for short, phrase in abbreviations(language).items()}
+        self.catalog, self.systems = catalog, systems
         self._descriptions = {system: dict(catalog.descriptions.get(system, {})) for system in systems}
         for label in labels:
             self._descriptions[system_of(label, systems).name].setdefault(label, "")
+        self._search = Search(catalog, self._descriptions, language, knowledge)
 
     @classmethod
-    def of(cls, model: Any, catalog: Catalog | None = None) -> "Codebook":
+    def of(cls, model: Any, catalog: Catalog | None = None, knowledge: BookSearch | None = None) -> "Codebook":
         config = model.config
-        return cls(catalog or model.catalog, config.code_systems, getattr(config, "labels", ()), config.language)
+        labels = getattr(config, "labels", ())
+        return cls(catalog or model.catalog, config.code_systems, labels, config.language, knowledge)
 
     def __contains__(self, label: str) -> bool:
         return label in self._descriptions[system_of(label, self.systems).name]
@@ -72,65 +65,28 @@ class Codebook:
         return CodeEntry(label, system, description, billable, chapter.title if chapter else None, ancestors)
 
     def search(self, query: str, limit: int, only_billable: bool = False) -> list[CodeEntry]:
-        """Find codes by their start, then by a usual name ("UTI"), then by the starts of their descriptions' words."""
-        found: dict[_Row, None] = {}
-        for row in self._matches(query):
-            if len(found) == limit:
-                break
-            if not only_billable or self.catalog.billable(row.label, row.system):
-                found[row] = None
-        return [self.entry(row.label, row.system) for row in found]
+        """Find codes by their start, then by a usual name ("UTI"), then by their descriptions' words."""
+        return [self.entry(row.label, row.system) for row in self._search.best(query, limit, only_billable)]
 
-    def _matches(self, query: str) -> Iterator[_Row]:
-        first, _, rest = query.strip().partition(" ")
-        if (key := _key(first)) and (has_free_labels(self.systems) or any(map(str.isdigit, key))):
-            rows = [row for row in self._rows if row.key.startswith(key)]
-            rows = [row for row in rows if "." not in first or SYSTEMS[row.system].has_dots]
-            yield from _with_words(rows, _words(rest))
-        typed = _words(query)
-        spelled_out = [part for word in typed for part in self._abbreviations.get(word, [word])]
-        for words in filter(None, [typed] if typed == spelled_out else [spelled_out, typed]):
-            yield from self._named.get(frozenset(words), ())
-            shortest = heapq.nsmallest(_MAX_RANKED, _with_words(self._rows, words), key=lambda row: len(row.words))
-            yield from sorted(shortest, key=lambda row: _distance(row, words))
+    def relatives(self, label: str, query: str, limit: int) -> list[CodeEntry]:
+        """Give the billable codes of a code's category that fit a search: those below it, the other side, the rest."""
+        system = system_of(label, self.systems).name
+        known, typed = self._descriptions[system], words_of(query)
+        sideless = _without_side(self.catalog.describe(label, system))
 
-    @cached_property
-    def _named(self) -> dict[frozenset[str], list[_Row]]:
-        names = {system: listed_names(self.catalog, system, self.language) for system in self.systems}
-        named: dict[frozenset[str], list[_Row]] = {}
-        for row in self._rows:
-            for name in names[row.system].get(row.label, ()):
-                named.setdefault(frozenset(_words(name)), []).append(row)
-        return named
+        def fits(other: str) -> bool:
+            words = words_of(f"{other} {other.replace('.', '')} {known[other]}")
+            return all(any(word.startswith(start) for word in words) for start in typed)
 
-    @cached_property
-    def _rows(self) -> list[_Row]:
-        return [
-            _Row(label, system, _key(label), text, f" {' '.join(_words(text or label))} ")
-            for system, descriptions in self._descriptions.items()
-            for label, text in sorted(descriptions.items())
-        ]
+        def distance(other: str) -> tuple[Any, ...]:
+            is_other_side = _without_side(known[other]) == sideless
+            shared = sum(other.startswith(label[:length]) for length in range(len(label)))
+            return not other.startswith(label), not is_other_side, -shared, other
 
-    def conflicts(self, diagnoses: Sequence[str]) -> list[Conflict]:
-        return find_conflicts(diagnoses, self.catalog)
+        near = self.catalog.descendants(label[:CATEGORY], system)
+        near = [other for other in near if other != label and self.catalog.billable(other, system) and fits(other)]
+        return [self.entry(other, system) for other in heapq.nsmallest(limit, near, key=distance)]
 
 
-def _key(code: str) -> str:
-    return code.upper().replace(".", "").rstrip("-")
-
-
-def _words(text: str) -> list[str]:
-    folded = text.casefold()
-    return _WORD.findall(folded if folded.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", folded)))
-
-
-def _with_words(rows: list[_Row], words: list[str]) -> list[_Row]:
-    for start in {f" {word}" for word in words}:
-        rows = [row for row in rows if start in row.words]
-    return rows
-
-
-def _distance(row: _Row, words: list[str]) -> tuple[int, int, str]:
-    """Whole words come first, and then general codes whose descriptions say little besides."""
-    detail = len(row.key) + len(_WORD.findall(_ASIDES.sub("", row.description)))
-    return sum(f" {word} " not in row.words for word in words), detail, row.label
+def _without_side(description: str) -> list[str]:
+    return [word for word in words_of(description) if not word.startswith(_SIDES)]

@@ -63,9 +63,10 @@ def in_space() -> bool:
 
 
 def set_cookie(request: Request, response: Response, name: str, value: str, lasting: bool) -> None:
+    """An empty value removes the cookie."""
     same_site: Literal["none", "lax"] = "none" if in_space() else "lax"
     secure = in_space() or request.url.scheme == "https"
-    age = _COOKIE_SECONDS if lasting else None
+    age = 0 if not value else _COOKIE_SECONDS if lasting else None
     response.set_cookie(name, value, max_age=age, secure=secure, httponly=True, samesite=same_site)
     if in_space():  # Starlette sets this attribute only from Python 3.14.
         header, cookie = response.raw_headers.pop()

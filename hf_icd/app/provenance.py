@@ -23,4 +23,6 @@ def describe_model(model: Any, source: object) -> ModelInfo:
         threshold=model.config.threshold,
         catalog_edition=model.config.catalog_edition,
         hf_icd_version=hf_icd.__version__,
+        language=model.config.language,
+        code_systems=list(model.config.code_systems),
     )

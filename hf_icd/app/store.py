@@ -1,29 +1,26 @@
-"""Each reviewer's notes, in memory and, if a folder is given, on disk."""
+"""What people do with notes: add, take, change, give back, settle, download and remove them."""
 
-import hashlib
 import json
 import os
-import time
-from collections.abc import Callable, Iterable
-from copy import deepcopy
-from dataclasses import asdict, dataclass, field
-from itertools import count
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from threading import RLock
 
-from filelock import FileLock, Timeout
-from pydantic import TypeAdapter
 from starlette.exceptions import HTTPException
 
-from hf_icd.app.review import FORMAT_VERSION, Review
-from hf_icd.runtime.core.errors import IcdError
+from hf_icd.app.copies import Copies, Lines
+from hf_icd.app.database import DamagedRecord, Database, NewNote, dump
+from hf_icd.app.folder import claim
+from hf_icd.app.listing import DISPUTED, FINISHED, FREE, NoteEntry, entries
+from hf_icd.app.migration import migrate
+from hf_icd.app.people import Person
+from hf_icd.app.review import Review, now
+from hf_icd.app.shared_note import Ruling
 
-MAX_NOTES = 5_000  # For each reviewer.
+MAX_NOTES = 5_000  # In an upload, and for each guest.
 MAX_STORED_NOTES = 100_000
 MAX_STORED_CHARACTERS = 300_000_000
-FINISHED_FILE = "finished.jsonl"
-_MARKER_FILE = "hf_icd_reviews.json"
-_REVIEW = TypeAdapter(Review)
 
 
 @dataclass
@@ -35,182 +32,222 @@ class Arrival:
     renamed: int = 0
 
 
-class Store:
-    """Reviews by reviewer and number. A change reaches the disk before it counts, and a failed one changes nothing.
+@dataclass
+class FinishedNotes:
+    """JSON lines. `receipt` names this moment, and the counts are of the notes that had to be left out."""
 
-    A reviewer is known by a secret key, and their folder by its hash: reading the folder's names gives no access.
-    """
+    receipt: int
+    lines: dict[int, str] = field(default_factory=dict)
+    disputed: int = 0
+    damaged: int = 0
+
+
+class Store:
+    """A change reaches the disk before it counts, and a failed one changes nothing."""
 
     def __init__(self, folder: str | os.PathLike | None = None) -> None:
         self.folder = None if folder is None else Path(folder).expanduser()
-        self._reviews: dict[str, dict[int, Review]] = {}
-        self._lock = RLock()
-        self._claim = None if self.folder is None else _claim(self.folder)
-        try:
-            for path in self.folder.glob("*/[0-9]*.review") if self.folder else ():
-                number, review = _read_review(path)
-                self._reviews.setdefault(path.parent.name, {})[number] = review
-        except BaseException:
-            self.close()
-            raise
+        with ExitStack() as opened:
+            if self.folder:
+                opened.callback(claim(self.folder).release)
+            self.database = opened.enter_context(closing(Database(self.folder)))
+            if self.folder:
+                migrate(self.folder, self.database)
+            self._copies = Copies(self.folder, self.database)
+            self._copies.renew()
+            self.close = opened.pop_all().close
 
-    def close(self) -> None:
-        if self._claim:
-            self._claim.release()
+    def entries(self, person: Person) -> list[NoteEntry]:
+        return entries(self.database, person)
 
-    def reviews(self, key: str) -> dict[int, Review]:
-        """Give a reviewer's notes in the order of their arrival. Change them only through `change`."""
-        with self._lock:
-            return dict(sorted(self._reviews.get(_owner(key), {}).items()))
+    def entry(self, person: Person, number: int) -> NoteEntry:
+        if not (found := entries(self.database, person, number)):
+            raise HTTPException(404, "This note is not on the server: go to the list of notes.")
+        return found[0]
 
-    def get(self, key: str, number: int) -> Review:
-        review = self._reviews.get(_owner(key), {}).get(number)
-        if review is None:
-            raise HTTPException(404, "This note is not on the server: reload the page.")
-        return review
-
-    def add(self, key: str, notes: Iterable[tuple[str, str]]) -> Arrival:
-        """Add notes, given by id and text: all of them or none. Ids stay unique, as training needs."""
-        notes, arrival = self._within_limits(notes), Arrival()
-        with self._lock:
-            reviews = self.reviews(key)
-            by_id, new = {review.id: number for number, review in reviews.items()}, {}
-            # Numbers start at the time, so a removed note's number never comes to mean another note in an old tab.
-            numbers = count(max(time.time_ns() // 1000, max(reviews, default=0) + 1))
-            for name, text in notes:
-                names = (f"{name}-{copy}" if copy > 1 else name for copy in count(1))
-                free = next(n for n in names if n not in by_id or reviews[by_id[n]].text == text)
-                if free in by_id:
-                    arrival.repeated += 1
-                else:
-                    number = by_id[free] = next(numbers)
-                    new[number] = reviews[number] = Review(free, text)
-                    arrival.renamed += free != name
-                arrival.numbers.append(by_id[free])
-            self._check_room(len(reviews), list(new.values()))
-            try:
-                for number, review in new.items():
-                    self._save(key, number, review, durable=False)
-            except OSError:
-                self.remove(key, new)
-                raise
-            self._reviews[_owner(key)] = reviews
+    def add(self, person: Person, notes: Sequence[NewNote], batch: str = "") -> Arrival:
+        """Add all the notes or none. A lead's file goes to the team's queue, and any other note to the person."""
+        arrival, database = Arrival(), self.database
+        with database.transaction():
+            for given in notes:
+                number, note = database.enter(given, batch)
+                if batch and person.is_lead:
+                    queue = "UPDATE notes SET is_queued = 1, batch = ?, uploaded = ? WHERE number = ? AND NOT is_queued"
+                    is_new = bool(database.run(f"{queue} RETURNING 1", batch, dump(note.uploaded), number))
+                elif is_new := not self._holds(person, number):
+                    database.save(number, person.name, Review(id=note.id, text=note.text, uploaded=note.uploaded))
+                arrival.numbers.append(number)
+                arrival.repeated += not is_new
+                arrival.renamed += is_new and note.id != given.id
+            self._check_room(person)
         return arrival
 
-    def change(self, key: str, number: int, edit: Callable[[Review], None]) -> Review:
-        with self._lock:
-            before = self.get(key, number)
-            review = deepcopy(before)
-            edit(review)
-            self._save(key, number, review)
-            self._reviews[_owner(key)][number] = review
-            if review.finished_at != before.finished_at:
-                self._save_finished(key)
+    def take(self, person: Person, number: int, second: bool = False) -> Review:
+        """Give a person's review of a note, and start one if the note is free or they ask for a `second`."""
+        with self.database.transaction():
+            entry = self.entry(person, number)
+            if review := self.database.review(number, person.name):
+                return review
+            if entry.holders and not second:
+                names = " and ".join(holder.name for holder in entry.holders)
+                raise HTTPException(409, f"This note was taken by {names}.")
+            self.database.save(number, person.name, review := self.database.blank(number))
             return review
 
-    def remove(self, key: str, numbers: Iterable[int]) -> None:
-        with self._lock:
-            for number in numbers:
-                if self.folder:
-                    (self.folder / _owner(key) / f"{number}.review").unlink(missing_ok=True)
-                self._reviews.get(_owner(key), {}).pop(number, None)
-            self._save_finished(key)
+    def take_next(self, person: Person, after: int = 0) -> int | None:
+        """Give the person's next unfinished note, or else take a free one, or else go round to their first."""
+        with self.database.lock:
+            every = [entry for entry in self.entries(person) if entry.number != after]
+            own = [entry.number for entry in every if (held := entry.held_by(person)) and not held.finished]
+            free = [entry.number for entry in every if entry.status == FREE]
+            if later := [number for number in own if number > after]:
+                return later[0]
+            for number in free:
+                with suppress(DamagedRecord):  # One such note must not hold up the queue.
+                    self.take(person, number)
+                    return number
+            return next(iter(own), None)
 
-    def finished(self, key: str) -> str:
-        """Give a reviewer's finished notes as JSON Lines."""
-        return "".join(json.dumps(review.row()) + "\n" for review in self.reviews(key).values() if review.finished_at)
+    def own(self, person: Person, number: int) -> Review:
+        self.entry(person, number)
+        if (review := self.database.review(number, person.name)) is None:
+            raise HTTPException(409, "This note is no longer yours: go to the list of notes.")
+        return review
 
-    def _save(self, key: str, number: int, review: Review, durable: bool = True) -> None:
-        if self.folder:
-            content = json.dumps({"format_version": FORMAT_VERSION, **asdict(review)}) + "\n"
-            _write(self.folder / _owner(key) / f"{number}.review", content, durable)
+    def change(self, person: Person, number: int, edit: Callable[[Review], None]) -> Review:
+        with self._changing([number]):
+            review = self.own(person, number)
+            finished_at = review.finished_at
+            edit(review)
+            if not (finished_at and review.finished_at):
+                self.database.save(number, person.name, review)
+            if review.finished_at != finished_at:
+                self.database.touch(number)
+        return review
 
-    def _save_finished(self, key: str) -> None:
-        """Keep a copy of the download, so that finished work outlives the reviewer's cookie."""
-        if self.folder:
-            path = self.folder / _owner(key) / FINISHED_FILE
-            if content := self.finished(key):
-                _write(path, content)
+    def give_back(self, person: Person, number: int, reviewer: str) -> None:
+        """Drop a review that is unfinished or damaged, so that its note is free again. A lead may drop anyone's."""
+        if reviewer != person.name and not person.is_lead:
+            raise HTTPException(403, "Only a lead can free someone else's note.")
+        with self._changing([number]):
+            if not self.entry(person, number).is_queued:
+                raise HTTPException(409, "This note is not from the team's queue: remove it instead.")
+            if reviewer in self.database.finishers(number):
+                if not self.database.is_damaged(number, reviewer):
+                    raise HTTPException(409, "This review is finished: its reviewer must reopen it first.")
+                self.database.touch(number)
+            self.database.run("DELETE FROM reviews WHERE note = ? AND reviewer = ?", number, reviewer)
+
+    def settle(self, lead: Person, number: int, reviewer: str, seen: int) -> None:
+        """Let one review stand. `seen` is the state of the note that the lead compared."""
+        with self._changing([number]):
+            self.entry(lead, number)
+            if seen != self.changed(number) or reviewer not in self.database.finishers(number):
+                raise HTTPException(409, "The reviews have changed meanwhile: compare them again.")
+            self.database.touch(number, Ruling(reviewer, lead.name, now()))
+
+    def changed(self, number: int) -> int:
+        return self.database.one("SELECT changed FROM notes WHERE number = ?", number)
+
+    def download(self, person: Person) -> FinishedNotes:
+        """Give a lead everyone's finished notes, and a guest their own."""
+        found = FinishedNotes(self.database.tick())
+        for number in self.database.finished(None if person.is_lead else person.name):
+            try:
+                note = self.database.shared(number)
+            except DamagedRecord:
+                found.damaged += 1
+                continue
+            if row := note.row() if person.is_lead else note.row_of(person.name):
+                found.lines[number] = json.dumps(row) + "\n"
             else:
-                path.unlink(missing_ok=True)
+                found.disputed += bool(note.reviews)
+        return found
 
-    def _within_limits(self, notes: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
-        """Read notes, and stop early on a small archive that unpacks to more than could be kept."""
-        kept, characters = [], 0
-        for name, text in notes:
-            kept.append((name, text))
-            characters += len(name) + len(text)
-            if len(kept) > MAX_NOTES or characters > MAX_STORED_CHARACTERS // 10:
-                limits = f"{MAX_NOTES:,} notes or {MAX_STORED_CHARACTERS // 10:,} characters"
-                raise HTTPException(413, f"The file has over {limits}: split it.")
-        return kept
+    def confirm(self, person: Person, receipt: int) -> None:
+        """Record that a download has arrived. Notes that have changed since are not part of it."""
+        query = """UPDATE reviews SET is_downloaded = 1 WHERE note = ?1 AND finished_at IS NOT NULL
+            AND (?2 OR reviewer = ?3) AND (SELECT changed FROM notes WHERE number = ?1) < ?4"""
+        with self.database.transaction():
+            for number in self.download(person).lines:
+                self.database.run(query, number, person.is_lead, person.name, receipt)
 
-    def _check_room(self, own: int, new: list[Review]) -> None:
-        everything = [*new, *(review for reviews in self._reviews.values() for review in reviews.values())]
+    def remove(self, person: Person, number: int) -> None:
+        """Remove one note, with the person's own unfinished decisions on it."""
+        with self._changing([number]):
+            entry = self.entry(person, number)
+            if entry.is_queued and not person.is_lead:
+                raise HTTPException(403, "Only a lead can remove a note of the team's queue: give it back instead.")
+            for holder in entry.holders if person.is_lead else filter(None, [entry.held_by(person)]):
+                if self.database.is_damaged(number, holder.name):
+                    continue
+                if holder.finished and not holder.is_downloaded:
+                    raise HTTPException(409, "Nobody has downloaded this finished note: download it, or reopen it.")
+                if entry.is_queued and not holder.finished and holder.name != person.name:
+                    raise HTTPException(409, f"{holder.name} is working on this note: free it first.")
+            self._delete(person, number)
+
+    def remove_many(self, person: Person, only_finished: bool) -> tuple[int, int]:
+        """Remove the notes that hold no work but what is downloaded. Count those that go, and those that stay."""
+        with self.database.lock:
+            chosen = [own for own in self.entries(person) if own.status in (FINISHED, DISPUTED) or not only_finished]
+            going = [own.number for own in chosen if all(one.is_downloaded or not one.has_work for one in own.holders)]
+            with self._changing(going):
+                for number in going:
+                    self._delete(person, number)
+        return len(going), len(chosen) - len(going)
+
+    def adopt(self, guest: Person, member: Person) -> int:
+        """Give a team's member what they reviewed as a guest, but for notes that they have reviewed again."""
+        with self.database.lock:
+            numbers = [own.number for own in self.entries(guest) if not self._holds(member, own.number)]
+            with self._changing(numbers):
+                for number in numbers:
+                    statement = "UPDATE reviews SET reviewer = ? WHERE note = ? AND reviewer = ?"
+                    self.database.run(statement, member.name, number, guest.name)
+                    self.database.run(
+                        "UPDATE notes SET ruling = json_set(ruling, '$.reviewer', ?) "
+                        "WHERE number = ? AND json_extract(ruling, '$.reviewer') = ?",
+                        *(member.name, number, guest.name),
+                    )
+        return len(numbers)
+
+    @contextmanager
+    def _changing(self, numbers: Sequence[int]) -> Iterator[None]:
+        """A transaction on some notes, which the files `finished.jsonl` follow."""
+
+        def lines() -> Lines:
+            joined: dict[str, list[str]] = {}
+            for name, line in (item for number in numbers for item in self._copies.lines(number).items()):
+                joined.setdefault(name, []).append(line)
+            return {name: "".join(own) for name, own in joined.items()}
+
+        with self.database.lock:
+            before = lines()
+            with self.database.transaction():
+                yield
+            self._copies.update(before, lines())
+
+    def _holds(self, person: Person, number: int) -> bool:
+        return bool(self.database.one("SELECT 1 FROM reviews WHERE note = ? AND reviewer = ?", number, person.name))
+
+    def _delete(self, person: Person, number: int) -> None:
+        """A lead removes the note. Anyone else removes their review, and the note if nobody else has it."""
+        self.database.run(
+            "DELETE FROM reviews WHERE note = ? AND (? OR reviewer = ?)", number, person.is_lead, person.name
+        )
+        unruled = "UPDATE notes SET ruling = NULL WHERE number = ? AND json_extract(ruling, '$.reviewer') = ?"
+        self.database.run(unruled, number, person.name)
+        unheld = "NOT EXISTS (SELECT 1 FROM reviews WHERE note = number)"
+        self.database.run(
+            f"DELETE FROM notes WHERE number = ? AND (? OR NOT is_queued) AND {unheld}", number, person.is_lead
+        )
+
+    def _check_room(self, person: Person) -> None:
         advice = "download the finished notes, and remove them"
-        if own > MAX_NOTES:
+        own = self.database.one("SELECT count(*) FROM reviews WHERE reviewer = ?", person.name)
+        if person.is_guest and own > MAX_NOTES:
             raise HTTPException(413, f"A reviewer may have {MAX_NOTES:,} notes: {advice}.")
-        if len(everything) > MAX_STORED_NOTES or sum(len(r.text) for r in everything) > MAX_STORED_CHARACTERS:
+        ((notes, characters),) = self.database.run("SELECT count(*), total(size) FROM notes")
+        if notes > MAX_STORED_NOTES or characters > MAX_STORED_CHARACTERS:
             raise HTTPException(413, f"The server holds as many notes as it can: {advice}.")
-
-
-def _owner(key: str) -> str:
-    return hashlib.sha256(key.encode()).hexdigest()[:32]
-
-
-def _claim(folder: Path) -> FileLock:
-    """Make or check the folder, and keep other servers out of it."""
-    if folder.is_file():
-        raise IcdError(f"{folder} is a file: give a folder for --reviews.")
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if (folder / _MARKER_FILE).exists():
-        _read(folder / _MARKER_FILE)
-    elif any(not path.name.startswith(".") and path.name != "lost+found" for path in folder.iterdir()):
-        raise IcdError(f"{folder} holds other files and no reviews: give a new or empty folder for --reviews.")
-    else:
-        _write(folder / _MARKER_FILE, json.dumps({"format_version": FORMAT_VERSION}) + "\n")
-    claim = FileLock(folder / ".lock", thread_local=False)
-    try:
-        claim.acquire(timeout=0)
-    except Timeout:
-        raise IcdError(f"Another server is using {folder}: stop it, or give another folder for --reviews.") from None
-    return claim
-
-
-def _read(path: Path) -> dict:
-    try:
-        content = json.loads(path.read_bytes())
-        is_newer = content["format_version"] > FORMAT_VERSION
-    except (ValueError, KeyError, TypeError):
-        raise _damaged(path) from None
-    if is_newer:
-        version = content["format_version"]
-        raise IcdError(f"{path} has format version {version} and this hf_icd reads up to {FORMAT_VERSION}: upgrade it.")
-    return content
-
-
-def _read_review(path: Path) -> tuple[int, Review]:
-    content = _read(path)
-    try:
-        return int(path.stem), _REVIEW.validate_python(content)
-    except ValueError:
-        raise _damaged(path) from None
-
-
-def _damaged(path: Path) -> IcdError:
-    return IcdError(f"{path} is damaged: restore it from a backup, or move it out of the folder.")
-
-
-def _write(path: Path, content: str, durable: bool = True) -> None:
-    """Replace a file in one step, readable by its owner alone. `durable` waits until the disk has it."""
-    path.parent.mkdir(mode=0o700, exist_ok=True)
-    partial = path.with_name(".partial")
-    try:
-        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(content.encode())
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

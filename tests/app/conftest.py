@@ -1,5 +1,7 @@
 import pytest
 
+import hf_icd
+from tests.app.browsing import chromium
 from tests.app.support import Client, KeywordCoder, Reviewer, running
 
 
@@ -13,6 +15,18 @@ def url(coder):
     """One server for most tests, which stay apart as reviewers do."""
     with running(coder) as url:
         yield url
+
+
+@pytest.fixture(scope="session")
+def builtin_url():
+    with running(hf_icd.load_coder()) as url:
+        yield url
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture

@@ -122,6 +122,13 @@ def test_a_note_whose_client_has_left_is_not_coded(url, client, coder):
     assert coder.calls == calls + 2
 
 
+def test_work_in_progress_stops_when_its_client_leaves(url):
+    for _ in range(2):
+        with pytest.raises(requests.Timeout):
+            predict(url, "forever", timeout=0.2)
+    assert predict(url, "fever").json()[0]["label"] == "R50.9"
+
+
 def test_a_failure_is_logged_without_the_note(url, caplog, capfd):
     response = predict(url, "Mrs Secret will explode")
     assert response.status_code == 500

@@ -1,60 +1,18 @@
-"""The page in headless Chromium. Any request to another address is stopped before it is sent, and fails the test."""
+"""One reviewer at the page, in Chromium."""
 
 import json
 import os
-import shutil
 import sys
-from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.app.support import quotes, running
+from tests.app.browsing import card, check_with_axe, click, download, paste, press, select, settle, shown, upload, visit
+from tests.app.support import CLAIM, NOTE, quotes, running
 
-FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-NO_LOOKUPS = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 MARKUP = "<script>window.ran = true</script><img src=x onerror='window.ran = true'> ${1 + 1} {{x}}"
-NOTE = f"😀😀 {MARKUP}\nKnown hypertension and diabetes. No fever. Some cough. 😀 Wheezy at night."
-# The server's content policy stops outside requests too, and must not hide that the page tried one.
-REPORT_POLICY = "addEventListener('securitypolicyviolation', (event) => window.blocked(event.blockedURI))"
-SELECT = """word => {
-    const texts = document.createTreeWalker(document.querySelector('#note'), NodeFilter.SHOW_TEXT);
-    while (texts.nextNode() && !texts.currentNode.data.includes(word));
-    const node = texts.currentNode, start = node.data.indexOf(word);
-    getSelection().setBaseAndExtent(node, start, node, start + word.length);
-}"""
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if path is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("needs chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=[*FLAGS, NO_LOOKUPS])
-
-
-@contextmanager
-def visit(browser, url):
-    """Give the page as a new reviewer sees it."""
-    outside, errors = [], []
-
-    def stop(route):
-        outside.append(route.request.url)
-        route.abort()
-
-    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
-        context.route(lambda address: not address.startswith(f"{url}/"), stop)
-        context.expose_function("blocked", lambda address: outside.append(address))
-        context.add_init_script(REPORT_POLICY)
-        page = context.new_page()
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("dialog", lambda dialog: dialog.accept())
-        page.goto(url)
-        yield page
-    assert (outside, errors) == ([], [])
+ODD = f"😀😀 {MARKUP}\nKnown hypertension and diabetes. No fever. Some cough. 😀 Wheezy at night."
+LONG = "Known hypertension. Wheezy.\n" + "Nothing new.\n" * 150 + "Still hypertension, and diabetes."
 
 
 @pytest.fixture(scope="module")
@@ -77,92 +35,177 @@ def written(watchers):
     watchers.clear()
 
 
-def click(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-    expect(page.locator("#review")).to_have_attribute("aria-busy", "false")
+def add(page, query, code):
+    page.click("#search")
+    page.keyboard.type(query)
+    page.click(f'#found [data-code="{code}"]')
+    settle(page)
 
 
-def card(page, code):
-    return page.locator(f'li[data-code="{code}"]')
-
-
-def download(page):
-    with page.expect_download() as started:
-        page.click("#download")
-    return [json.loads(line) for line in started.value.path().read_text().splitlines()]
-
-
-def test_from_paste_to_download(browser, url):
+def test_from_paste_to_download_by_mouse(browser, url):
     with visit(browser, url) as page:
-        page.fill("#paste", NOTE)
-        click(page, "Suggest codes")
+        paste(page, ODD)
         expect(page.locator("#note mark")).to_have_text(["hypertension", "diabetes", "fever"])
-        assert page.text_content("#note") == NOTE
-        assert page.locator("#note :not(mark)").count() == 0
+        assert (page.text_content("#note"), page.locator("#note :not(mark)").count()) == (ODD, 0)
         for words in ("Essential (primary) hypertension", "0.90", "I00-I99 Circulatory system"):
             expect(card(page, "I10")).to_contain_text(words)
 
-        click(page, "I10")
-        expect(page.locator("mark.picked")).to_have_text("hypertension")
-        page.click("mark:text('diabetes')")
-        expect(card(page, "E11").locator(".choices b")).to_have_text(["E11.21", "E11.9"])
-        card(page, "E11").locator('[data-code="E11.9"]').click()
+        card(page, "E11").locator("b").click()
+        expect(page.locator("#found b")).to_have_text(["E11.21", "E11.9"])
+        expect(page.locator("#found b").last).to_be_in_viewport(ratio=1)
+        page.click('#found [data-code="E11.21"]')
+        click(page, "Change E11.21")
+        page.click('#found [data-code="E11.9"]')
         click(page, "Accept I10")
+        place = card(page, "R50.9").bounding_box()
         click(page, "Reject R50.9")
-        expect(page.locator("#finish")).to_be_enabled()
+        assert card(page, "R50.9").bounding_box() == place
         page.fill("#slider", "1")
-        expect(card(page, "R05.9")).to_be_visible()
         expect(page.locator("#finish")).to_be_disabled()
         click(page, "Accept R05.9")
 
-        page.evaluate(SELECT, " Wheezy ")
-        expect(page.locator("#selection")).to_contain_text("“Wheezy”")
-        page.fill("#search", "asthma")
-        page.click('#found [data-code="J45.909"]')
-        expect(page.locator("#conflicts")).to_contain_text("R05.9 and J45.909 conflict")
+        select(page, " Wheezy ")
+        add(page, "asthma", "J45.909")
+        for code in ("R05.9", "J45.909"):
+            expect(card(page, code).locator(".fault")).to_contain_text("Excludes1")
+        click(page, "Make principal")
         click(page, "Reject R05.9")
-        expect(page.locator("#conflicts")).to_be_empty()
-        click(page, "Principal J45.909")
+        expect(page.locator(".fault")).to_have_count(0)
 
-        click(page, "I10")
-        click(page, "Remove this evidence")
-        page.evaluate(SELECT, "Known hypertension")
-        click(page, "Add the selected words")
+        page.click("mark:text('hypertension')")
+        click(page, "Remove the evidence hypertension")
+        select(page, "Known hypertension")
+        click(page, "Add selection as evidence")
+        click(page, "Clear the decision")
+        click(page, "Accept I10")
 
         page.reload()
         expect(page.locator("#progress")).to_have_text("3 accepted · 0 to decide")
-        expect(page.locator("#download")).to_be_disabled()
         click(page, "Finish note")
         (row,) = download(page)
         assert page.evaluate("window.ran") is None
-    assert (row["text"], row["principal"], row["codes"]) == (NOTE, "J45.909", ["J45.909", "E11.9", "I10"])
-    assert quotes(row) == [("J45.909", "Wheezy"), ("E11.9", "diabetes"), ("I10", "Known hypertension")]
+    assert (row["text"], row["principal"], row["codes"]) == (ODD, "J45.909", ["J45.909", "I10", "E11.9"])
+    assert quotes(row) == [("J45.909", "Wheezy"), ("I10", "Known hypertension"), ("E11.9", "diabetes")]
+
+
+def test_a_claim_by_keyboard_alone_and_axe_finds_nothing(browser, builtin_url):
+    with visit(browser, builtin_url) as page:
+        assert press(page) == "paste"
+        check_with_axe(page)
+        page.keyboard.insert_text(CLAIM)
+        assert press(page, "Tab", "Enter") == "code-I12.9"
+        expect(card(page, "I12.9")).to_contain_text("I.C.9")
+        assert press(page, "a", "r", "u") == "code-N18.4"
+        assert shown(page) == {"I12.9": "accepted", "N18.4": "undecided", "M10.9": "undecided"}
+        assert press(page, "a", "c", *"idiopathic left knee", "Enter") == "code-M10.062"
+        press(page, "/", *"STEMI")
+        expect(page.locator("#found b").first).to_have_text("I21.3")
+        second = page.locator("#found b").nth(1).text_content()
+        check_with_axe(page)
+        assert press(page, "ArrowDown", "Enter") == f"code-{second}"
+        assert press(page, "u", "/", *"HLD", "Enter", "K", "K") == "code-E78.5"
+        assert press(page, "m").startswith("code-"), "It has no mention."
+        assert press(page, "ArrowUp", "m").startswith("mark-")
+        assert press(page, "ArrowRight", "Enter", "t") == "code-M10.062"
+        press(page, "o")
+        expect(card(page, "J18.9")).to_contain_text("IV.H")
+        page.emulate_media(color_scheme="dark")
+        check_with_axe(page)
+        assert press(page, "f") == "next"
+        assert (press(page, "g"), press(page, "/")) == ("list", "filter")
+        check_with_axe(page)
+        (row,) = download(page)
+    assert row["codes"] == ["I12.9", "N18.4", "E78.5", "M10.062"]
+    assert ("M10.062", "Gout") in quotes(row)
+
+
+def test_the_setting_can_be_chosen_and_the_note_is_a_few_tabs_from_any_code(browser, builtin_url):
+    with visit(browser, builtin_url) as page:
+        paste(page, CLAIM)
+        page.select_option("#setting", "inpatient")
+        expect(card(page, "J18.9")).to_have_class("undecided ")
+        card(page, "M10.9").locator("b").click()
+        stops = [press(page, "Shift+Tab") for _ in range(5)]
+        assert any(stop.startswith("mark-") for stop in stops), stops
+
+
+def test_the_note_never_jumps_and_a_selection_out_of_sight_is_no_evidence(browser, url):
+    with visit(browser, url) as page:
+        paste(page, LONG)
+        select(page, "Wheezy")
+        page.click("#search")
+        page.locator("#note").evaluate("note => note.scrollTop = note.scrollHeight")
+        bottom = page.locator("#note").evaluate("note => note.scrollTop")
+        add(page, "asthma", "J45.909")
+        expect(card(page, "J45.909")).to_contain_text("No evidence")
+        page.locator("mark:text('hypertension')").last.click()
+        click(page, "Accept I10")
+        card(page, "I10").locator("b").click()
+        press(page, "a", "r", "u")
+        assert page.locator("#note").evaluate("note => note.scrollTop") == bottom > 1000
+
+        select(page, "Still")
+        page.click("h1")
+        add(page, "cough", "R05.9")
+        expect(card(page, "R05.9")).to_contain_text("No evidence")
+        card(page, "I10").locator("b").click()
+        assert press(page, "m", "m", "m") == "mark-6"
+        expect(page.locator("#mark-6")).to_be_in_viewport()
+
+
+def test_a_double_click_does_what_one_does(browser, url):
+    with visit(browser, url) as page:
+        page.fill("#paste", NOTE)
+        click(page, "Suggest codes", 2)
+        add(page, "asthma", "J45.909")
+        for name in ("Reject J45.909", "Accept E11", "Move up R50.9", "Reject the rest", "Undo"):
+            click(page, name, 2)
+        assert list(shown(page).items()) == [
+            ("I10", "undecided"),
+            ("R50.9", "undecided"),
+            ("E11", "accepted"),
+            ("J45.909", "rejected"),
+        ]
+        click(page, "Reject the rest")
+        click(page, "Finish note", 2)
+        expect(page.locator("#asked")).to_contain_text("Not billable: E11")
+        click(page, "Finish anyway", 2)
+        expect(page.locator("#progress")).to_contain_text("finished")
+        assert [row["codes"] for row in download(page)] == [["E11"]]
+        assert page.locator("#notes tr").count() == 1
 
 
 def test_signing_in_and_stepping_through_an_upload_leaves_nothing_on_disk(browser, written):
     # Large enough that a form parser would spool it to a file.
     notes = {MARKUP: "Line one.\r\nHas a fever.", "b": "hypertension", "c": "c " * 400_000, "d": "d " * 400_000}
-    lines = "\n".join(json.dumps({"id": name, "text": text}) for name, text in notes.items()).encode()
+    lines = "\n".join(json.dumps({"id": name, "text": text, "dx": "I10"}) for name, text in notes.items()).encode()
     with running(token="sesame") as url, visit(browser, url) as page:
+        check_with_axe(page)
         page.fill("#token", "sesame")
-        page.keyboard.press("Enter")
-        page.set_input_files("#file", {"name": "bad.csv", "mimeType": "text/csv", "buffer": b"x,y\n1,2\n"})
+        press(page, "Enter")
+        upload(page, "bad.csv", b"x,y\n1,2\n")
         expect(page.locator("#message.error")).to_contain_text("“text column” box")
         page.get_by_label("Text column").fill("text")
-        page.set_input_files("#file", {"name": "notes.jsonl", "mimeType": "text/plain", "buffer": lines})
-        click(page, "Accept R50.9")
-        click(page, "Next note")
-        click(page, "Reject I10")
+        upload(page, "notes.jsonl", lines)
+        expect(page.locator("#codes .flag")).to_have_text(["not in the file", "only in the file"])
+        press(page, "a", "r", "f", "g")
         page.reload()
-        expect(page.locator("#position")).to_have_text("2 of 4")
-        expect(page.locator("#Reject-I10")).to_have_attribute("aria-pressed", "true")
-        click(page, "Previous note")
-        expect(page.locator("mark.accepted")).to_have_text("fever")
-        click(page, "Finish note")
+        expect(page.locator("#note-id")).to_have_text("b")
         assert [(row["id"], row["codes"]) for row in download(page)] == [(MARKUP, ["R50.9"])]
         assert page.evaluate("window.ran") is None
-        assert "fever" not in page.evaluate("JSON.stringify([localStorage, sessionStorage])")
-        click(page, "Remove all my notes")
+        assert "fever" not in page.evaluate("JSON.stringify([localStorage, sessionStorage, history.state])")
+
+        click(page, "Your key, and sign-out")
+        key = page.input_value("#own-key")
+        page.get_by_role("button", name="Sign out", exact=True).click()
+        page.fill("#token", "sesame")
+        assert press(page, "Enter") == "paste"
+        click(page, "Your key, and sign-out")
+        page.fill("#other-key", key)
+        page.keyboard.press("Enter")
+        expect(page.locator("#notes tr")).to_have_count(4)
+        click(page, "Remove all notes")
+        click(page, "Remove")
         expect(page.locator("#paste")).to_be_visible()
     # A number is a descriptor: a pipe, or Python's own cache of bytecode.
     assert [path for path in written if "__pycache__" not in path and not path.isdigit()] == []

@@ -1,34 +1,9 @@
-import gzip
-import io
-import json
-import zipfile
 from dataclasses import asdict
 from datetime import UTC, datetime
 
 import pytest
-from openpyxl import Workbook
 
-from hf_icd.app import store
-from tests.app.support import MODEL, NOTE, Reviewer, quotes, verdicts
-
-TABLE = b"id,text\na,Has a fever.\nb,Has hypertension.\n"
-LINES = b'{"id": "a", "text": "Has a fever."}\n{"id": "b", "text": "Has hypertension."}\n'
-
-
-def zipped():
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        archive.writestr("a.txt", "Has a fever.")
-        archive.writestr("b.txt", "Has hypertension.")
-    return content.getvalue()
-
-
-def workbook():
-    book, content = Workbook(), io.BytesIO()
-    for line in TABLE.decode().splitlines():
-        book.active.append(line.split(","))
-    book.save(content)
-    return content.getvalue()
+from tests.app.support import CATALOG, CLAIM, MODEL, NOTE, Reviewer, faults, quotes, verdicts
 
 
 def test_the_download_records_each_decision_its_time_and_the_model(reviewer):
@@ -41,7 +16,7 @@ def test_the_download_records_each_decision_its_time_and_the_model(reviewer):
     reviewer.do("principal", "J45.909")
     reviewer.do("finish")
     (row,) = reviewer.download()
-    assert (row["format_version"], row["text"], row["model"]) == (1, NOTE, asdict(MODEL))
+    assert (row["format_version"], row["text"], row["model"]) == (2, NOTE, asdict(MODEL))
     assert (row["codes"], row["principal"]) == (["J45.909", "I10", "E11.9"], "J45.909")
     assert quotes(row) == [("J45.909", "Wheezy"), ("I10", "hypertension"), ("E11.9", "diabetes")]
     assert {d["code"]: (d["decision"], d["score"], d["evidence_edited"]) for d in row["decisions"]} == {
@@ -88,7 +63,7 @@ def test_the_principal_diagnosis_is_always_an_accepted_diagnosis(reviewer):
     assert reviewer.do("replace", "E11.9", parent="E11")["principal"] == "E11.9"
     view = reviewer.do("reject", "E11.9")
     assert view["principal"] is None
-    assert "E11.9" not in verdicts(view)
+    assert verdicts(view)["E11.9"] == "rejected"
 
 
 @pytest.mark.parametrize(
@@ -97,7 +72,9 @@ def test_the_principal_diagnosis_is_always_an_accepted_diagnosis(reviewer):
         ("accept", "Z99.99", {}, "catalogue"),
         ("accept", "I10", {"spans": [[0, 1000]]}, "outside the note"),
         ("accept", "I10", {"spans": [[3, 3]]}, "empty"),
-        ("replace", "I10", {"parent": "E11"}, "not below"),
+        ("replace", "B020ZZZ", {"parent": "E11"}, "of its kind"),
+        ("replace", "E11.9", {"parent": "E10.9"}, "not one of"),
+        ("reject", "E10.9", {}, "not one of"),
         ("approve", "I10", {}, "do:"),
     ],
 )
@@ -120,70 +97,88 @@ def test_two_reviewers_never_see_or_change_each_others_notes(url, reviewer, clie
     assert len(reviewer.download()) == 1
 
 
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("n.csv", TABLE),
-        ("n.jsonl", LINES),
-        ("n.jsonl.gz", gzip.compress(LINES)),
-        ("n.zip", zipped()),
-        ("n.xlsx", workbook()),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_uploads(reviewer, name, content):
-    reviewer.upload(name, content)
-    views = [reviewer.open(note["number"]) for note in reviewer.notes()]
-    assert [(view["id"], verdicts(view)) for view in views] == [("a", {"R50.9": None}), ("b", {"I10": None})]
+def test_undo_takes_back_one_step_at_a_time_even_reject_the_rest(reviewer):
+    views = [reviewer.paste()]
+    views += [reviewer.do("accept", "I10"), reviewer.do("replace", "E11.9", parent="E11"), reviewer.do("down", "I10")]
+    assert verdicts(reviewer.do("reject_rest"))["R50.9"] == "rejected"
+    assert [reviewer.do("back") for _ in views] == views[::-1]
+    assert "nothing to undo" in reviewer.do("back")["error"]
 
 
-def test_an_upload_can_name_its_columns(reviewer):
-    number = reviewer.upload("n.csv", b"x,y,z\nk,Has a fever.,Other\n", text="y", id="x").json()["number"]
-    view = reviewer.open(number)
-    assert (view["id"], view["text"]) == ("k", "Has a fever.")
+@pytest.mark.parametrize("action", ["undo", "reject"])
+def test_evidence_that_was_added_by_hand_outlives_the_decision(reviewer, action):
+    reviewer.paste()
+    reviewer.do("accept", "I10", spans=[[0, 5], [6, 18]])
+    reviewer.do(action, "I10")
+    assert reviewer.do("accept", "I10")["codes"][0]["spans"] == [[0, 5], [6, 18]]
 
 
-def test_notes_in_another_language_get_a_remark(reviewer):
-    text = "El paciente acude con fiebre y dolor en la rodilla desde el lunes."
-    answers = [reviewer.post("/review/notes", json={"text": text}), reviewer.upload("a.txt", text.encode())]
-    assert all("looks like Spanish" in answer.json()["remarks"][-1] for answer in answers)
+def test_an_added_code_whose_decision_is_cleared_leaves_the_list(reviewer):
+    reviewer.paste("fever")
+    reviewer.do("accept", "I10", spans=[[0, 5]])
+    assert verdicts(reviewer.do("undo", "I10")) == verdicts(reviewer.do("down", "R50.9")) == {"R50.9": None}
+    assert reviewer.do("accept", "I10")["codes"][1]["spans"] == [[0, 5]]
 
 
-def test_a_second_upload_keeps_decisions_and_keeps_ids_apart(reviewer):
-    reviewer.open(reviewer.upload("n.csv", TABLE).json()["number"])
-    reviewer.do("accept", "R50.9")
-    remarks = reviewer.upload("n.csv", TABLE.replace(b"hypertension", b"diabetes")).json()["remarks"]
-    assert [remark[-2] for remark in remarks] == ["1", "1", "1"]
-    assert [note["id"] for note in reviewer.notes()] == ["a", "b", "b-2"]
-    assert verdicts(reviewer.open(reviewer.number)) == {"R50.9": "accepted"}
-
-
-def test_a_bad_file_adds_none_of_its_notes(reviewer):
-    assert "line 3" in reviewer.upload("n.jsonl", LINES + b"{broken\n").json()["error"]
-    assert reviewer.post("/review/notes", json={"text": " \n"}).status_code == 422
-    assert reviewer.notes() == []
-
-
-@pytest.mark.parametrize(
-    ("limit", "value"), [("MAX_NOTES", 1), ("MAX_STORED_NOTES", 1), ("MAX_STORED_CHARACTERS", 100)]
-)
-def test_what_the_server_keeps_is_bounded(reviewer, monkeypatch, limit, value):
-    monkeypatch.setattr(store, limit, value)
-    assert reviewer.upload("n.csv", TABLE).status_code == 413
-    assert reviewer.notes() == []
-
-
-def test_removing_finished_notes_keeps_the_others(reviewer):
-    reviewer.open(reviewer.upload("n.csv", TABLE).json()["number"])
-    reviewer.finish()
-    reviewer.delete("/review/notes?only_finished=true")
-    assert [note["id"] for note in reviewer.notes()] == ["b"]
-
-
-def test_odd_characters_come_back_as_they_were(reviewer):
-    text = "😀\u2028\r\nfever"
-    reviewer.open(reviewer.upload("n.jsonl", json.dumps({"id": "a", "text": text}).encode()).json()["number"])
-    reviewer.do("accept", "R50.9")
+def test_a_change_keeps_the_place_and_the_evidence_and_rejects_the_old_code(reviewer):
+    reviewer.paste()
+    reviewer.do("replace", "E11.9", parent="E11")
+    view = reviewer.do("replace", "E11.21", parent="E11.9")
+    assert list(verdicts(view).items())[1:4] == [("E11.21", "accepted"), ("E11.9", "rejected"), ("E11", "rejected")]
     reviewer.finish()
     (row,) = reviewer.download()
-    assert (row["text"], quotes(row)) == (text, [("R50.9", "fever")])
+    assert quotes(row) == [("E11.21", "diabetes")]
+    assert "E11.9" not in [decision["code"] for decision in row["decisions"]]
+
+
+def test_an_action_that_is_sent_twice_changes_nothing_more(reviewer):
+    reviewer.paste()
+    twice = [("accept", "J45.909"), ("reject", "J45.909"), ("accept", "I10"), ("reject_rest", ""), ("finish", "")]
+    for action in twice:
+        assert reviewer.do(*action) == reviewer.do(*action)
+    assert [row["codes"] for row in reviewer.download()] == [["I10"]]
+
+
+def test_finishing_with_a_code_that_cannot_be_billed_needs_a_second_word(reviewer):
+    reviewer.paste("diabetes")
+    assert reviewer.do("accept", "E11")["unbillable"] == ["E11"]
+    assert "can't be billed: E11" in reviewer.do("finish")["error"]
+    assert reviewer.download() == []
+    assert reviewer.do("finish", anyway=True)["finished"]
+
+
+def test_both_rows_of_a_conflict_are_marked_and_a_catalogue_without_notes_says_so(reviewer, monkeypatch):
+    reviewer.paste("fever")
+    reviewer.do("accept", "E11.9")
+    view = reviewer.do("accept", "E10.9")
+    assert (view["has_notes"], list(faults(view))) == (True, ["E11.9", "E10.9"])
+    monkeypatch.setattr(CATALOG, "excludes", {})
+    view = reviewer.open(reviewer.number)
+    assert (view["has_notes"], faults(view)) == (False, {})
+
+
+def test_a_claim_has_its_order_its_reasons_and_what_was_left_out(builtin_url):
+    reviewer = Reviewer(builtin_url)
+    view = reviewer.paste(CLAIM)
+    assert list(verdicts(view)) == ["I12.9", "N18.4", "M10.9"]
+    assert "I.C.9" in view["codes"][0]["reason"]
+    assert {"I10", "J18.9"} <= {code["label"] for code in view["left_out"] if code["reason"]}
+    assert (view["setting"], view["read_as"]) == ("auto", "outpatient")
+
+    reviewer.do("accept", "M10.9")
+    view = reviewer.open(reviewer.number, setting="inpatient")
+    assert verdicts(view) == {"M10.9": "accepted", "I12.9": None, "N18.4": None, "J18.9": None}
+    assert view["codes"][0]["label"] != "M10.9"
+    for code in ("I12.9", "N18.4", "J18.9"):
+        reviewer.do("accept", code)
+    assert reviewer.do("principal", "J18.9")["principal"] == "J18.9"
+    for _ in range(4):
+        view = reviewer.do("up", "N18.4")
+    assert (view["principal"], list(faults(view))) == ("N18.4", ["N18.4"])
+    assert "puts I12.9 before N18.4" in faults(view)["N18.4"][0]
+    assert "male patients" in faults(reviewer.do("accept", "N40.0"))["N40.0"][0]
+    reviewer.do("reject", "N40.0")
+    order = [code for code, verdict in verdicts(reviewer.do("finish")).items() if verdict == "accepted"]
+    (row,) = reviewer.download()
+    assert (row["codes"], row["principal"], row["setting"]) == (order, "N18.4", "inpatient")
+    assert "reopen" in reviewer.open(reviewer.number, setting="outpatient")["error"]

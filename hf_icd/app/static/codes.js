@@ -1,106 +1,97 @@
-// Drawing the list of codes. `page` holds the state, and `act` and `pick` change it.
+// Drawing the list of codes. A button's `data-do` names the command that it runs on its row's code.
 
-const MAX_CHILDREN = 500;
+import { flag, make, part, redraw } from "./page.js";
+import { excerpt } from "./note.js";
 
-function button(text, onclick, properties = {}) {
-  return make("button", { onclick: (event) => (event.stopPropagation(), onclick()), ...properties }, text);
+export function drawCodes(review, picked, showsLeftOut) {
+  const heading = (text) => make("li", { className: "heading" }, text);
+  const rows = (codes, kind) => {
+    const standing = codes.filter((code) => code.verdict !== "rejected" && !kind);
+    return codes.map((code) => row(code, review, code.label === picked, standing.indexOf(code) + 1, kind));
+  };
+  const procedures = review.codes.filter((code) => code.is_procedure);
+  const leftOut = showsLeftOut ? review.left_out : [];
+  redraw(part("codes"), [
+    !review.codes.length && heading("No code is suggested. Move the slider, or search for one."),
+    ...rows(review.codes.filter((code) => !code.is_procedure)),
+    procedures.length > 0 && heading("Procedures"),
+    ...rows(procedures),
+    leftOut.length > 0 && heading("Left out by a rule"),
+    ...rows(leftOut, "left-out"),
+  ]);
 }
 
-function toggle(text, code, isOn, onclick) {
-  const node = button(text, onclick, { id: `${text}-${code.label}`, disabled: page.note.finished });
-  node.className = text.toLowerCase();
-  node.setAttribute("aria-pressed", isOn);
-  node.setAttribute("aria-label", `${text} ${code.label}`);
-  return node;
-}
-
-function codeCard(code) {
+// Only the picked row is in the order of Tab, so the note is never far.
+function row(code, review, isPicked, place, kind) {
   const { label, verdict } = code;
-  const isPicked = label === page.picked;
-  const isPrincipal = label === page.note.principal;
-  const isAdded = code.score === null;
-  const decide = (action, wanted) => () => act({ do: verdict === wanted ? "undo" : action, code: label }, label);
+  const button = (command, text, name, more = {}) => {
+    const id = `${command}-${label}${more.value ? `-${more.value}` : ""}`;
+    return make("button", { id, "data-do": command, "aria-label": name, tabIndex: isPicked ? 0 : -1, ...more }, text);
+  };
+  const decide = [
+    !kind && button("up", "↑", `Move up ${label}`),
+    !kind && button("down", "↓", `Move down ${label}`),
+    button("change", "Change", `Change ${label}`),
+    button("accept", "Accept", `Accept ${label}`, { "aria-pressed": verdict === "accepted" }),
+    !kind && button("reject", "Reject", `Reject ${label}`, { "aria-pressed": verdict === "rejected" }),
+  ];
   const ancestors = code.ancestors.map((above) => `${above.label} ${above.description}`);
-  const place = [code.chapter, ...ancestors].filter(Boolean).join(" › ");
-  const card = make(
+  const origin = code.score === null ? (code.in_file ? "Not suggested" : "Added") : `Score ${code.score.toFixed(2)}`;
+  const detail = `${origin} · ${[code.chapter, ...ancestors].filter(Boolean).join(" › ")}`;
+  const flags = [
+    label === review.principal && flag("principal"),
+    code.billable === false && flag("not billable", true),
+    review.has_file_codes && !kind && source(code),
+  ];
+  const className = `${verdict ?? kind ?? "undecided"} ${isPicked ? "picked" : ""}`;
+  const spoken = `${label} ${code.description}, ${verdict ?? (kind ? "left out" : "undecided")}`;
+  return make(
     "li",
-    { className: `${verdict ?? "undecided"} ${isPicked ? "picked" : ""}`, onclick: () => isPicked || pick(label) },
+    { id: `code-${label}`, className, tabIndex: isPicked ? 0 : -1, "data-code": label, "aria-label": spoken },
     make(
       "div",
       { className: "name" },
-      button(label, () => pick(label), { className: "label", id: `Show-${label}`, title: "Show its evidence" }),
+      make("span", { className: "place quiet" }, place && `${place}`),
+      make("b", {}, label),
       make("span", { className: "description" }, code.description),
-      code.billable === false && make("span", { className: "flag" }, "not billable"),
     ),
-    make("span", { className: "score quiet" }, isAdded ? "added" : code.score.toFixed(2)),
-    make("div", { className: "place quiet", title: place }, place),
-    make(
-      "div",
-      { className: "decide" },
-      verdict === "accepted" && !code.is_procedure &&
-        toggle("Principal", code, isPrincipal, () => act({ do: "principal", code: isPrincipal ? "" : label })),
-      !isAdded && toggle("Accept", code, verdict === "accepted", decide("accept", "accepted")),
-      toggle(isAdded ? "Remove" : "Reject", code, verdict === "rejected", decide("reject", "rejected")),
-    ),
-    isPicked && evidenceOf(code),
-    isPicked && code.billable === false && verdict !== "rejected" && !page.note.finished && childrenOf(code),
+    make("div", { className: "decide" }, ...(review.finished ? [] : decide)),
+    make("div", { className: "detail", title: detail }, ...flags, make("span", { className: "quiet" }, detail)),
+    code.reason && make("p", { className: "reason" }, code.reason),
+    ...code.faults.map((fault) => make("p", { className: "fault" }, fault.reason)),
+    evidence(code, review, button, isPicked),
   );
-  card.dataset.code = label;
-  return card;
 }
 
-function evidenceOf(code) {
-  const canEdit = code.verdict === "accepted" && !page.note.finished;
-  const keep = (spans) => act({ do: "accept", code: code.label, spans });
-  const quotes = code.spans.map((span) =>
+function source(code) {
+  if (code.in_file) return code.is_suggested ? flag("in the file too") : flag("only in the file", true);
+  return flag("not in the file", code.is_suggested);
+}
+
+// Every row has this line, so that picking one moves nothing under the pointer.
+function evidence(code, review, button, isPicked) {
+  const isOpen = isPicked && !review.finished;
+  const canEdit = isOpen && code.verdict === "accepted";
+  const link = (command, text, name = text, value = "") => button(command, text, name, { className: "link", value });
+  const quotes = code.spans.map((span, index) =>
     make(
       "span",
       { className: "quote" },
-      button(excerpt(page.characters, span), () => showEvidence(span[0]), { className: "link" }),
-      canEdit &&
-        button("×", () => keep(code.spans.filter((other) => other !== span)), {
-          className: "link",
-          ariaLabel: "Remove this evidence",
-        }),
+      link("quote", excerpt(span), excerpt(span), `${index}`),
+      canEdit && link("unquote", "×", `Remove the evidence ${excerpt(span)}`, `${index}`),
     ),
   );
   return make(
     "div",
     { className: "evidence row" },
-    make("span", { className: "quiet" }, quotes.length ? "Evidence" : "No evidence"),
-    ...quotes,
-    canEdit &&
-      button("Add the selected words", () => keep([...code.spans, takeSelection()]), {
-        id: "add-evidence",
-        className: "link",
-        hidden: !page.selected,
-      }),
+    make(
+      "div",
+      { className: "quotes row" },
+      ...quotes,
+      !quotes.length && make("span", { className: "quiet" }, "No evidence"),
+    ),
+    isOpen && link("evidence", "Add selection", "Add selection as evidence"),
+    canEdit && !code.is_procedure && code.label !== review.principal && link("principal", "Make principal"),
+    isOpen && code.verdict && link("clear", "Clear", "Clear the decision"),
   );
-}
-
-function childrenOf(code) {
-  const list = make("div", { className: "choices" });
-  searchCodes(code.label, `limit=${MAX_CHILDREN}&billable=true`).then((entries) => {
-    const children = entries.filter((entry) => entry.system === code.system && entry.label.startsWith(code.label));
-    const replace = (child) => act({ do: "replace", parent: code.label, code: child.label }, child.label);
-    list.append(...children.map((child) => choice(child, () => replace(child))));
-    if (entries.length === MAX_CHILDREN) {
-      list.append(make("p", { className: "quiet" }, `For more, search for ${code.label} followed by some words.`));
-    }
-  }, showError);
-  const heading = make("span", { className: "quiet" }, "Choose a billable code in its place");
-  return make("div", { className: "children" }, heading, list);
-}
-
-function choice(entry, onclick) {
-  const node = button(make("b", {}, entry.label), onclick);
-  const flag = entry.billable === false && make("span", { className: "flag" }, "not billable");
-  node.append(make("span", {}, entry.description, flag));
-  node.dataset.code = entry.label;
-  return node;
-}
-
-function conflictWarning({ code, excluded, note_at }) {
-  const reason = `conflict: an Excludes1 note at ${note_at} allows both only if the conditions are unrelated.`;
-  return make("p", {}, make("b", {}, `${code} and ${excluded} `), reason);
 }

@@ -1,59 +1,129 @@
-// Drawing a note and reading what is selected in it. The page's three scripts share one scope.
-// Text enters the page only as text nodes, never as HTML. Offsets count code points, as Python does, not UTF-16 units.
+// The note: its highlights, and what is selected in it. Offsets count code points, as Python does, not UTF-16 units.
 
-function make(tag, properties = {}, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children.filter(Boolean));
-  return node;
-}
+import { make, part, redraw } from "./page.js";
 
-function excerpt(characters, [start, end]) {
+const note = part("note");
+let characters = [];
+let drawn = null;
+let selected = null;
+
+export function excerpt([start, end]) {
   return characters.slice(start, Math.min(end, start + 60)).join("") + (end > start + 60 ? "…" : "");
 }
 
+export function setText(text) {
+  characters = Array.from(text);
+  drawn = null;
+  note.replaceChildren();
+  note.scrollTop = 0;
+}
+
+// The text is cut anew only if the evidence has changed, so focus and the selection stay where they are.
+export function drawNote(codes, picked) {
+  const cuts = JSON.stringify(codes.map((code) => [code.label, code.spans]).sort());
+  if (cuts !== drawn) {
+    drawn = cuts;
+    dropSelection();
+    redraw(note, [cut(codes)]);
+  }
+  const verdicts = new Map(codes.map((code) => [code.label, code.verdict]));
+  for (const mark of marks()) {
+    mark.classList.toggle(
+      "accepted",
+      mark.labels.some((label) => verdicts.get(label) === "accepted"),
+    );
+    mark.classList.toggle("picked", mark.labels.includes(picked));
+    mark.tabIndex = mark.labels.includes(picked) ? 0 : -1;
+  }
+}
+
 // Cut the note wherever evidence starts or ends, so that spans may overlap.
-function drawNote(container, characters, codes, picked, pick) {
+function cut(codes) {
   const edges = codes
-    .filter((code) => code.verdict !== "rejected" || code.label === picked)
-    .flatMap((code) => code.spans.flatMap(([start, end]) => [[start, code, 1], [end, code, -1]]))
+    .flatMap(({ label, spans }) =>
+      spans.flatMap(([start, end]) => [
+        [start, label, 1],
+        [end, label, -1],
+      ]),
+    )
     .sort((one, other) => one[0] - other[0]);
   const pieces = document.createDocumentFragment();
   const depths = new Map();
   let done = 0;
-  for (const [offset, code, step] of edges) {
+  for (const [offset, label, change] of edges) {
     if (offset > done) {
       const text = characters.slice(done, offset).join("");
-      pieces.append(depths.size ? highlight(text, done, [...depths.keys()], picked, pick) : text);
+      const labels = [...depths.keys()];
+      const mark = { id: `mark-${done}`, role: "button", title: labels.join(", "), labels, from: done, to: offset };
+      pieces.append(labels.length ? make("mark", mark, text) : text);
       done = offset;
     }
-    const depth = (depths.get(code) ?? 0) + step;
-    depth ? depths.set(code, depth) : depths.delete(code);
+    const depth = (depths.get(label) ?? 0) + change;
+    depth ? depths.set(label, depth) : depths.delete(label);
   }
   pieces.append(characters.slice(done).join(""));
-  container.replaceChildren(pieces);
+  return pieces;
 }
 
-function highlight(text, start, codes, picked, pick) {
-  const labels = codes.map((code) => code.label);
-  const mark = make("mark", { title: labels.join(", ") }, text);
-  mark.dataset.start = start;
-  mark.classList.toggle("accepted", codes.some((code) => code.verdict === "accepted"));
-  mark.classList.toggle("picked", labels.includes(picked));
-  mark.onclick = () => {
-    if (getSelection().isCollapsed) pick(labels[(labels.indexOf(picked) + 1) % labels.length]);
-  };
-  return mark;
+export const marks = () => [...note.querySelectorAll("mark")];
+
+function isOnScreen(thing) {
+  const [own, box] = [thing.getBoundingClientRect(), note.getBoundingClientRect()];
+  return own.bottom > Math.max(box.top, 0) + 8 && own.top < Math.min(box.bottom, innerHeight) - 8;
 }
 
-// Give the selected span without the spaces around it, null if it is empty, or undefined if it is not in the note.
-function selectedSpan(container, characters) {
-  const selection = getSelection();
-  if (!selection.rangeCount || !container.contains(selection.anchorNode)) return undefined;
-  const range = selection.getRangeAt(0);
+export function reveal(mark) {
+  if (!mark || isOnScreen(mark)) return;
+  note.scrollTop += mark.getBoundingClientRect().top - note.getBoundingClientRect().top - note.clientHeight / 3;
+}
+
+export function revealPicked() {
+  const own = marks().filter((mark) => mark.classList.contains("picked"));
+  if (!own.some(isOnScreen)) reveal(own[0]);
+}
+
+export function focusMark(mark) {
+  reveal(mark);
+  mark?.focus({ preventScroll: true });
+}
+
+// Go round the picked code's mentions. One mention may be cut into several marks.
+export function nextMention(by) {
+  const own = marks().filter((mark) => mark.classList.contains("picked"));
+  const firsts = own.filter((mark, index) => own[index - 1]?.to !== mark.from);
+  const at = own.includes(document.activeElement)
+    ? firsts.findLastIndex((mark) => mark.from <= document.activeElement.from)
+    : -1;
+  focusMark(firsts.at(at < 0 ? Math.min(by, 0) : (at + by) % firsts.length));
+}
+
+// Give the selected words once, and only while they can be seen.
+export function takeSelection() {
+  const span = selected && isOnScreen(selected.range) ? selected.span : null;
+  dropSelection();
+  return span;
+}
+
+export function dropSelection() {
+  if (selected && note.contains(getSelection().anchorNode)) getSelection().removeAllRanges();
+  select(null);
+}
+
+function select(range) {
+  const span = range && spanOf(range);
+  selected = span && { span, range };
+  if (window.Highlight) CSS.highlights.set("evidence", new Highlight(...(selected ? [range] : [])));
+  part("selection").textContent = selected
+    ? `Selected as evidence: “${excerpt(span)}”`
+    : "Select words in the note to give them as evidence.";
+}
+
+// Give a range's span without the spaces around it, or null if that leaves nothing.
+function spanOf(range) {
   const offsetOf = (node, offset, outside) => {
-    if (!container.contains(node)) return outside;
+    if (!note.contains(node)) return outside;
     const before = document.createRange();
-    before.setStart(container, 0);
+    before.setStart(note, 0);
     before.setEnd(node, offset);
     return Array.from(before.toString()).length;
   };
@@ -63,3 +133,13 @@ function selectedSpan(container, characters) {
   while (start < end && !characters[end - 1].trim()) end--;
   return start < end ? [start, end] : null;
 }
+
+// The search box takes the browser's selection, so the words are remembered, and painted, while it has focus.
+export function followSelection() {
+  const selection = getSelection();
+  if (note.contains(selection.anchorNode) && !selection.isCollapsed) select(selection.getRangeAt(0).cloneRange());
+  else if (document.activeElement !== part("search")) select(null);
+}
+
+document.addEventListener("selectionchange", followSelection);
+document.addEventListener("scroll", () => selected && !isOnScreen(selected.range) && dropSelection(), true);
