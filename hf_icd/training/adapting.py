@@ -1,7 +1,7 @@
 """Fit the built-in coder's book to a hospital's notes: add its own terms, and shift the scores to its habits."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,16 +12,38 @@ from hf_icd.runtime.guidelines.book import Book
 from hf_icd.runtime.guidelines.claim import OUTPATIENT_THRESHOLD, SCORE, open_case, weigh
 from hf_icd.runtime.guidelines.network import Inputs
 from hf_icd.runtime.guidelines.own_terms import OwnTerms
-from hf_icd.training.evidence_fitting import source_of
+from hf_icd.runtime.text.clinical.pieces import pieces_of
+from hf_icd.training.evidence_fitting import SureTerms, source_of
+from hf_icd.training.evidence_mining import SURE_NOTES, SURE_PRECISION
+from hf_icd.training.identifiers import is_identifier, named_words
 
 _SAFE_KEYS = ("c:", "l:", "s:", "t:")  # These name codes and terms of the book. The others hold a note's words.
 _PRIOR, _KEY_PRIOR = 12.0, 1.0  # How strongly the shipped weights hold.
 _FOLDS = 4
+_LONGEST_PHRASE = 5  # Words.
 _LEAST_GAIN = 0.005  # In F1, across the folds.
 _DIGITS = 4
 
 
-def with_learned_terms(book: Book, sure: Mapping[str, Mapping[str, Sequence[Record]]], year: int) -> Book:
+def marked_terms(records: Sequence[Record], min_notes: int) -> SureTerms:
+    """Give the phrases that people marked as evidence, if nearly every note that has one has its code."""
+    marked: dict[tuple[str, str], dict[str, Record]] = defaultdict(dict)
+    for record in records:
+        named = named_words(record["text"]) if record["evidence"] else set()
+        for code, (span,) in ((own["code"], own["spans"]) for own in record["evidence"] if len(own["spans"]) == 1):
+            words = [piece.written for piece in pieces_of(record["text"], span["start"], span["end"])]
+            if 0 < len(words) <= _LONGEST_PHRASE and not any(is_identifier(word, named) for word in words):
+                marked[code, " ".join(words)][source_of(record)] = record
+    sure: SureTerms = defaultdict(dict)
+    for (code, phrase), sources in marked.items():
+        if len(sources) >= max(min_notes, SURE_NOTES):
+            having = [record for record in records if phrase.lower() in record["text"].lower()]
+            if sum(code in record["codes"] for record in having) >= SURE_PRECISION * len(having):
+                sure[code][phrase] = list(sources.values())[:SURE_NOTES]
+    return sure
+
+
+def with_learned_terms(book: Book, sure: SureTerms, year: int) -> Book:
     """Add the phrases that prove a code which the book doesn't find in their notes."""
     labels: dict[str, list[str]] = defaultdict(list)
     for label, phrases in sure.items():

@@ -24,10 +24,12 @@ from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.runtime.text.packs import language_of
 from hf_icd.runtime.text.tokens import Tokeniser
 from hf_icd.training.evidence_counting import RunningTotal, censored, count_source
-from hf_icd.training.evidence_mining import NotePhrases, PhraseMiner, PhraseReader
+from hf_icd.training.evidence_mining import SURE_NOTES, NotePhrases, PhraseMiner, PhraseReader
 from hf_icd.training.identifiers import is_identifier, named_words
 from hf_icd.training.sharing import shared
 
+# Label → phrases, as they are written, that all but prove it → some notes that have each.
+SureTerms = dict[str, dict[str, list[Record]]]
 FOLDS = 20
 MAX_TRAINING_CHARACTERS = 2_000_000
 _ALL = -1  # In place of a fold that is left out.
@@ -90,11 +92,7 @@ class _Legacy:
 
 
 class Teacher:
-    """Teaches a processor from some notes, and then from more without reading most of the first again.
-
-    Attributes:
-        sure_terms: label → phrases, as they are written, that all but prove it, each with some notes that have it.
-    """
+    """Teaches a processor from some notes, and then from more without reading most of the first again."""
 
     def __init__(
         self,
@@ -115,7 +113,7 @@ class Teacher:
         self._phrases: list[NotePhrases] = []
         self._sample: list[Record] = []
         self._rest = RunningTotal()  # Of the notes outside the sample, which are counted once.
-        self.sure_terms: dict[str, dict[str, list[Record]]] = {}
+        self.sure_terms: SureTerms = {}
 
     def teach(self, records: Sequence[Record]) -> EvidenceProcessor:
         """Learn from these notes too. The result's `examples` hide from each note of the sample what it taught."""
@@ -179,7 +177,7 @@ class Teacher:
                     stems, written = wording(phrase)
                     taught[fold][label, stems] += len(notes)
                     if is_sure and fold == _ALL:
-                        self.sure_terms[label][written] = [records[index] for index in notes[:3]]
+                        self.sure_terms[label][written] = [records[index] for index in notes[:SURE_NOTES]]
         return taught
 
     def _count(self, processor: EvidenceProcessor, memories: "_Memories", rest: Sequence[Record]) -> None:

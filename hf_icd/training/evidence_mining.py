@@ -17,7 +17,7 @@ from hf_icd.training.identifiers import may_identify, named_words
 
 _LEAST_NOTES = 2
 _LEAST_DICE, _TERMS_PER_CODE = 0.3, 3
-_SURE_PRECISION, _SURE_NOTES = 0.8, 3
+SURE_PRECISION, SURE_NOTES = 0.8, 3
 _CHANCE = 0.01  # At most, that a phrase meets its code so often by luck. A sure one has this shared among all phrases.
 _CODES_AT_ONCE = 256
 
@@ -105,17 +105,17 @@ class PhraseMiner:
             codes, phrases, shared = start + both.row, both.col, both.data
             dice = 2 * (shared - 0.5) / (code_notes[codes] + phrase_notes[phrases] + 1)
             is_near = (shared >= _LEAST_NOTES) & (dice >= _LEAST_DICE)
-            rows = np.flatnonzero(is_near | ((shared >= _SURE_NOTES) & (2 * shared >= phrase_notes[phrases])))
+            rows = np.flatnonzero(is_near | ((shared >= SURE_NOTES) & (2 * shared >= phrase_notes[phrases])))
             codes, phrases, shared, dice, is_near = (own[rows] for own in (codes, phrases, shared, dice, is_near))
             chance = hypergeom.sf(shared - 1, len(notes), code_notes[codes], phrase_notes[phrases])
-            is_rare = (shared >= _SURE_NOTES) & (chance < _CHANCE / max(len(self._hashes), 1))
+            is_rare = (shared >= SURE_NOTES) & (chance < _CHANCE / max(len(self._hashes), 1))
             near = np.flatnonzero(is_near & (chance < _CHANCE))
             near = near[best_of_each(codes[near], dice[near], _TERMS_PER_CODE)]
             covered: dict[int, set[int]] = defaultdict(set)
             for row in sorted({*near.tolist(), *np.flatnonzero(is_rare).tolist()}, key=lambda row: (-shared[row], row)):
                 coded = np.intersect1d(_row(by_phrase, phrases[row]), _row(has_code, codes[row]))
-                is_sure = is_rare[row] and len(coded) >= _SURE_PRECISION * phrase_notes[phrases[row]]
-                is_new = len(set(coded.tolist()) - covered[codes[row]]) >= _SURE_NOTES
+                is_sure = is_rare[row] and len(coded) >= SURE_PRECISION * phrase_notes[phrases[row]]
+                is_new = len(set(coded.tolist()) - covered[codes[row]]) >= SURE_NOTES
                 if row in near or (is_sure and is_new):
                     covered[codes[row]].update(coded.tolist() if is_sure else ())
                     yield Mined(self._labels[codes[row]], int(self._hashes[phrases[row]]), notes[coded], bool(is_sure))

@@ -18,7 +18,7 @@ from hf_icd.runtime.models.evidence.modeling import EvidenceForIcdCoding
 from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS, code_set_of, has_free_labels
 from hf_icd.runtime.text.packs import has_usage
 from hf_icd.runtime.text.tokens import Tokeniser
-from hf_icd.training.adapting import with_learned_terms, with_own_habits
+from hf_icd.training.adapting import marked_terms, with_learned_terms, with_own_habits
 from hf_icd.training.evidence_fitting import Teacher, affordable
 from hf_icd.training.guideline_choice import choose_guidelines, improve_on_builtin
 from hf_icd.training.recipe import ModelOptions, Plan, shared_settings
@@ -77,7 +77,8 @@ def evidence_recipe(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
     def adapt(book: Book, year: int) -> Book:
         if ICD10CM not in corpus.systems:
             return book
-        book = with_learned_terms(book, teacher.sure_terms, year)
+        for sure in (marked_terms(train, options.min_notes), teacher.sure_terms):
+            book = with_learned_terms(book, sure, year)
         return with_own_habits(book, affordable(train, _HABIT_CHARACTERS), year, options.min_notes)
 
     def settle(trained: Any, trainer: Any) -> None:
