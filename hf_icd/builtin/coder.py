@@ -26,6 +26,7 @@ from hf_icd.runtime.core.configuration import TASK
 from hf_icd.runtime.core.errors import IcdError, IcdWarning, check_choice
 from hf_icd.runtime.core.interface import AUTO
 from hf_icd.runtime.core.loading import ModelLike, load_model, load_pipeline
+from hf_icd.runtime.guidelines.own_terms import carried_over
 from hf_icd.runtime.models.evidence.configuration import EvidenceConfig
 from hf_icd.runtime.models.evidence.modeling import EvidenceForIcdCoding
 from hf_icd.runtime.pipeline import IcdCodingPipeline
@@ -75,15 +76,26 @@ def load_coder(
     else:
         coder = load_pipeline(model, **pipeline_kwargs)
         _check_choice_of(coder.model.config, language, task)
-    if paths := as_paths(catalog):
-        if code_set_of(coder.model.config.code_systems) != ICD10CM:
-            raise IcdError("--catalog adds an edition of ICD-10-CM, which this model does not code: leave it out.")
-        coder.model = copy.copy(coder.model)  # The caller's own keeps its guidelines.
-        coder.model.guidelines = packed_guidelines(coder.model.config.language, paths)
-    if paths := as_paths(terms):
-        coder.model = copy.copy(coder.model)
-        coder.model.own_terms = read_own_terms(paths, coder.model)
+    if as_paths(catalog) or as_paths(terms):
+        coder.model = _changed(coder.model, as_paths(catalog), as_paths(terms))
     return coder
+
+
+def _changed(model: Any, official: Sequence[Any], terms: Sequence[Any]) -> Any:
+    """Give a copy, so that the caller's own model stays as it is."""
+    model = copy.copy(model)
+    if official:
+        if code_set_of(model.config.code_systems) != ICD10CM:
+            raise IcdError("--catalog adds an edition of ICD-10-CM, which this model does not code: leave it out.")
+        model.guidelines = carried_over(model.guidelines, packed_guidelines(model.config.language, official))
+    if terms:
+        model.own_terms = read_own_terms(terms, model)
+    if getattr(model.config, "confident_from", None) is not None:
+        model.config = copy.deepcopy(model.config)
+        model.config.confident_from = None
+        message = "No result is marked confident, since its precision was measured without --terms and --catalog."
+        warnings.warn(message, IcdWarning, stacklevel=3)
+    return model
 
 
 def builtin_model(language: str = "en", task: str = DIAGNOSIS) -> Any:

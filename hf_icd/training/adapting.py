@@ -9,13 +9,15 @@ from scipy import optimize, sparse, special
 
 from hf_icd.runtime.core.interface import AUTO, OUTPATIENT, Record
 from hf_icd.runtime.guidelines.book import Book
+from hf_icd.runtime.guidelines.case import Case
 from hf_icd.runtime.guidelines.claim import OUTPATIENT_THRESHOLD, SCORE, open_case, weigh
 from hf_icd.runtime.guidelines.network import Inputs
-from hf_icd.runtime.guidelines.own_terms import OwnTerms
-from hf_icd.runtime.text.clinical.pieces import pieces_of
+from hf_icd.runtime.guidelines.own_terms import OwnTerms, with_learned
+from hf_icd.runtime.guidelines.procedures.coding import find_procedures
+from hf_icd.runtime.terminology.pcs_tables import values_of
 from hf_icd.training.evidence_fitting import SureTerms, source_of
 from hf_icd.training.evidence_mining import SURE_NOTES, SURE_PRECISION
-from hf_icd.training.identifiers import is_identifier, named_words
+from hf_icd.training.identifiers import has_identifier, named_words
 
 _SAFE_KEYS = ("c:", "l:", "s:", "t:")  # These name codes and terms of the book. The others hold a note's words.
 _PRIOR, _KEY_PRIOR = 12.0, 1.0  # How strongly the shipped weights hold.
@@ -31,27 +33,47 @@ def marked_terms(records: Sequence[Record], min_notes: int) -> SureTerms:
     for record in records:
         named = named_words(record["text"]) if record["evidence"] else set()
         for code, (span,) in ((own["code"], own["spans"]) for own in record["evidence"] if len(own["spans"]) == 1):
-            words = [piece.written for piece in pieces_of(record["text"], span["start"], span["end"])]
-            if 0 < len(words) <= _LONGEST_PHRASE and not any(is_identifier(word, named) for word in words):
-                marked[code, " ".join(words)][source_of(record)] = record
+            phrase = " ".join(record["text"][span["start"] : span["end"]].split())
+            if phrase[:1].isalnum() and phrase.count(" ") < _LONGEST_PHRASE and not has_identifier(phrase, named):
+                marked[code, phrase][source_of(record)] = record
+    marked = {key: sources for key, sources in marked.items() if len(sources) >= max(min_notes, SURE_NOTES)}
+    finder, having = OwnTerms({phrase: [phrase] for _, phrase in marked}), defaultdict(list)
+    for record in records if marked else ():
+        for phrase in {found.labels[0] for found in finder.find(record["text"])}:
+            having[phrase].append(record["codes"])
     sure: SureTerms = defaultdict(dict)
     for (code, phrase), sources in marked.items():
-        if len(sources) >= max(min_notes, SURE_NOTES):
-            having = [record for record in records if phrase.lower() in record["text"].lower()]
-            if sum(code in record["codes"] for record in having) >= SURE_PRECISION * len(having):
-                sure[code][phrase] = list(sources.values())[:SURE_NOTES]
+        if sum(code in codes for codes in having[phrase]) >= max(SURE_PRECISION * len(having[phrase]), SURE_NOTES):
+            sure[code][phrase] = list(sources.values())[:SURE_NOTES]
     return sure
 
 
 def with_learned_terms(book: Book, sure: SureTerms, year: int) -> Book:
-    """Add the phrases that prove a code which the book doesn't find in their notes."""
+    """Add the phrases that prove a code which the book doesn't find in their notes, if no right code is lost by it.
+
+    A phrase replaces the book's own reading of its words.
+    """
+    before: dict[str, set[str]] = {}
     labels: dict[str, list[str]] = defaultdict(list)
+    notes: dict[str, list[Record]] = defaultdict(list)
     for label, phrases in sure.items():
-        for phrase, records in phrases.items() if book.tabular(year).is_final(label) else ():
-            cases = (open_case(book, record["text"], AUTO, year) for record in records)
-            if not any(own.label == label for case in cases for own in weigh(case)[0]):
+        is_valid = book.tabular(year).is_final(label) or values_of(book.manual.tables(year), label)
+        for phrase, records in phrases.items() if is_valid else ():
+            before |= {own["text"]: _found(book, own, year) for own in records if own["text"] not in before}
+            if not any(label in before[own["text"]] for own in records):
                 labels[phrase].append(label)
-    return OwnTerms(labels).book_with(book) if labels else book
+                notes[phrase] += records
+    taught = with_learned(book, labels)
+    losing = {phrase for phrase in labels for own in notes[phrase] if before[own["text"]] - _found(taught, own, year)}
+    kept = {phrase: own for phrase, own in labels.items() if phrase not in losing}
+    return book if not kept else with_learned(book, kept) if losing else taught
+
+
+def _found(book: Book, record: Record, year: int) -> set[str]:
+    """Give those of a note's codes that the book has a candidate for."""
+    case = open_case(book, record["text"], AUTO, year)
+    problems = [*weigh(case)[0], *find_procedures(Case(case.reading, book, case.tabular), year)]
+    return {own.label for own in problems}.intersection(record["codes"])
 
 
 def with_own_habits(book: Book, records: Sequence[Record], year: int, min_notes: int) -> Book:
@@ -93,7 +115,7 @@ def with_own_habits(book: Book, records: Sequence[Record], year: int, min_notes:
         "offset": round(stored["offset"] + float(offset), _DIGITS),
         "keys": stored["keys"] | {key: round(float(own), _DIGITS) for key, own in shifted.items()},
     }
-    return replace(book, networks=book.networks | {SCORE: network})
+    return replace(book, networks=book.networks | {SCORE: network}, learned=book.learned or {})
 
 
 def _matrix(rows: Sequence[Inputs], names: Sequence[str], keys: Sequence[str]) -> sparse.csr_matrix:

@@ -25,7 +25,7 @@ from hf_icd.runtime.text.packs import language_of
 from hf_icd.runtime.text.tokens import Tokeniser
 from hf_icd.training.evidence_counting import RunningTotal, censored, count_source
 from hf_icd.training.evidence_mining import SURE_NOTES, NotePhrases, PhraseMiner, PhraseReader
-from hf_icd.training.identifiers import is_identifier, named_words
+from hf_icd.training.identifiers import has_identifier, named_words
 from hf_icd.training.sharing import shared
 
 # Label → phrases, as they are written, that all but prove it → some notes that have each.
@@ -74,20 +74,19 @@ class _Legacy:
     counts: Counts = field(default_factory=Counts)
 
     @classmethod
-    def of(cls, base: EvidenceProcessor | None, systems: Sequence[str], least: int) -> "_Legacy":
+    def of(cls, base: EvidenceProcessor | None, systems: Sequence[str]) -> "_Legacy":
         if base is None:
             return cls()
         lexicon, memory, legacy = base.lexicon, base.memory, cls(counts=base.memory.counts)
         is_wanted = np.isin(lexicon.systems, systems)[lexicon.label_systems]
-        is_name = (lexicon.term_origins & Origin.SYNONYM.value > 0) | (memory.support >= least)
+        is_name = (lexicon.term_origins & Origin.SYNONYM.value > 0) | (memory.support > 0)
         for index in np.flatnonzero(is_name & is_wanted[lexicon.term_labels]):
             stems = tuple(lexicon.words[word] for word in lexicon.term_words[index] if word)
             term = lexicon.labels[lexicon.term_labels[index]], stems
             legacy.origins[term] = int(lexicon.term_origins[index])
-            if memory.support[index] >= least:
+            if memory.support[index]:
                 legacy.support[term] = int(memory.support[index])
-        seen = np.flatnonzero(memory.frequency >= least)
-        legacy.codes.update({lexicon.labels[index]: int(memory.frequency[index]) for index in seen})
+        legacy.codes.update({lexicon.labels[i]: int(memory.frequency[i]) for i in np.flatnonzero(memory.frequency)})
         return legacy
 
 
@@ -107,7 +106,7 @@ class Teacher:
         pack = language_of(language)
         if base is not None:  # Its terms and counts are made of its own stems.
             pack = pack.stemming_like(base.analyser.language)
-        self._indexer, self._legacy = Indexer(catalog, systems, pack), _Legacy.of(base, systems, min_notes)
+        self._indexer, self._legacy = Indexer(catalog, systems, pack), _Legacy.of(base, systems)
         self._adviser, self._least, self._workers = adviser, min_notes, workers
         self._records: list[Record] = []
         self._phrases: list[NotePhrases] = []
@@ -238,8 +237,8 @@ def _mentions(record: Record, tokeniser: Tokeniser) -> set[Term]:
     terms, named = set(), named_words(record["text"]) if record["evidence"] else set()
     for mention in record["evidence"]:
         spans = sorted((span["start"], span["end"]) for span in mention["spans"])
-        words = " ".join(record["text"][start:end] for start, end in spans).split()
-        stems = tokeniser.stems(" ".join(word for word in words if not is_identifier(word.strip(".,:;()"), named)))
+        phrase = " ".join(record["text"][start:end] for start, end in spans)
+        stems = () if has_identifier(phrase, named) else tokeniser.stems(phrase)
         if stems and mention["code"] in record["codes"]:
             terms.add((mention["code"], stems))
     return terms

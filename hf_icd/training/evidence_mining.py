@@ -50,8 +50,6 @@ class PhraseReader:
 
     def read(self, record: Record) -> NotePhrases:
         codes = sorted(set(record["codes"]) - {mention["code"] for mention in record["evidence"]})
-        if not codes:
-            return NotePhrases(np.zeros(0, dtype=np.uint64), [])
         runs = list(self._runs(record["text"]))
         said = {stem for passage, *_ in runs for stem in passage.stems}
         hashes = np.concatenate([np.zeros(0, dtype=np.uint64), *(hashes for *_, hashes in runs)])
@@ -91,11 +89,9 @@ class PhraseMiner:
         hashes, notes = np.unique(np.concatenate([np.zeros(0, dtype=np.uint64), *wanted]), return_counts=True)
         self._hashes = hashes[notes >= _LEAST_NOTES]
         self._has_phrase = _incidence([_places(self._hashes, own.hashes) for own in phrases], len(self._hashes))
-        self._is_read = np.array([len(own.hashes) > 0 for own in phrases], dtype=bool)
 
     def mine(self, notes: np.ndarray) -> Iterator[Mined]:
         """Give the terms that these notes support."""
-        notes = notes[self._is_read[notes]]
         unexplained, has_code = (own[notes].T.tocsr() for own in (self._is_unexplained, self._has_code))
         has_phrase = self._has_phrase[notes]
         by_phrase = has_phrase.T.tocsr()

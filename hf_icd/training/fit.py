@@ -19,7 +19,7 @@ from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel
 from hf_icd.runtime.core.registry import register
 from hf_icd.training.arguments import IcdTrainingArguments
-from hf_icd.training.evidence_fitting import count_labels
+from hf_icd.training.evidence_fitting import affordable, count_labels
 from hf_icd.training.guideline_choice import choose_guidelines
 from hf_icd.training.precision import set_confident_score
 from hf_icd.training.recipe import ModelOptions
@@ -31,6 +31,7 @@ logger = logging.getLogger(__name__)
 _WORK_PREFIX = ".training-"
 _HELD_OUT = "held-out"
 _ENOUGH_TO_MEASURE = 30
+_MEASURED_CHARACTERS = 8_000_000
 
 
 def fit(
@@ -56,7 +57,7 @@ def fit(
     model = trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False).eval()
     trainer.accelerator.wait_for_everyone()
 
-    metrics = {}
+    metrics, measured = {}, affordable(corpus.held_out, _MEASURED_CHARACTERS)  # The other processes wait meanwhile.
     if trainer.is_world_process_zero():
         # Without the notes that the recipe made up.
         model.config.label_counts = dict(count_labels(corpus.train, options.min_notes))
@@ -64,10 +65,10 @@ def fit(
             plan.settle(model, trainer)
         elif options.recipe != "paper":
             choose_guidelines(model, corpus.held_out, list(model.config.label_counts))
-        predictions = predict_records(model, corpus.held_out, None)
-        metrics = measure_predictions(model, predictions, corpus.held_out)
+        predictions = predict_records(model, measured, None)
+        metrics = measure_predictions(model, predictions, measured)
         if options.target_precision is not None:
-            set_confident_score(model.config, predictions, corpus.held_out, options.target_precision)
+            set_confident_score(model.config, predictions, measured, options.target_precision)
     card_settings = trainer.card_settings()
     trainer.forget_notes()
     if plan.finish is not None:  # All processes share its work.
@@ -91,7 +92,7 @@ def fit(
 
 def _record(corpus: Corpus, settings: dict[str, Any], metrics: dict[str, float]) -> TrainingRun:
     """Only a public corpus is named: the names of a user's own come from its files."""
-    notes, held_out = len(corpus.train), len(corpus.held_out)
+    notes, held_out = len(corpus.train), int(metrics["documents"])
     if corpus.credit is None:
         return TrainingRun(notes, settings, [Result(_HELD_OUT, held_out, metrics)])
     results = [Result(corpus.held_out_name, held_out, metrics)]

@@ -58,12 +58,14 @@ def improve_on_builtin(
     notes = _enough(chain(_scored(model, held_out), rehearsed), lambda note: note[0])
     alone, builtin = _outcomes(model, notes[:_FIRST_LOOK], [Approach(), Approach(AUTO, book, year, 1.0)])
     if _f1(alone) - _f1(builtin) < 3 * _HOPELESS:  # Or else these notes are not coded as claims.
-        book = adapt(book, year)
+        adapted, unseen = adapt(book, year), notes[: min(len(held_out), 2 * _FIRST_LOOK)]
+        pair = [Approach(AUTO, own, year, 1.0) for own in (book, adapted)]
+        before, after = (0.0, 0.0) if adapted is book else (_f1(_outcomes(model, unseen, [own])[0]) for own in pair)
+        book = adapted if after >= before else book
     approaches = [Approach(AUTO, book, year, 1.0), *_blends(book, year), Approach()]
     first, *others = outcomes = _outcomes(model, notes, approaches)
     best = max(range(len(others)), key=lambda index: (len(others[index]), _f1(others[index])))
-    shared = min(len(first), len(others[best]))
-    is_better = len(first) < len(others[best]) or bootstrap.interval(others[best][:shared], first[:shared])[0] > 0
+    is_better = len(others[best]) == len(first) and bootstrap.interval(others[best], first)[0] > 0
     chosen = best + 1 if is_better else 0
     if chosen < len(others):
         model.guidelines = book.pack()
@@ -72,7 +74,7 @@ def improve_on_builtin(
         logger.info("The built-in coder, fitted to these notes, makes the claims: no blend was clearly better.")
     else:
         how = f"gives {approaches[chosen].share:.0%} of each score" if chosen < len(others) else "is off"
-        figures = _f1(outcomes[chosen][:shared]), _f1(first[:shared]), shared
+        figures = _f1(outcomes[chosen]), _f1(first), len(first)
         logger.info("The built-in coder %s: F1 is then %.3f, against its own %.3f, on %d notes.", how, *figures)
 
 
@@ -86,7 +88,7 @@ def _adopt(config: Any, approach: Approach) -> None:
 
 def _enough(notes: Iterable[Item], record_of: Callable[[Item], Record]) -> list[Item]:
     """Take the first notes. Each approach reads them all again."""
-    kept, characters = [], 0
+    kept, characters = list[Item](), 0
     for note in islice(notes, _MOST_NOTES):
         if len(kept) < 2 * _FIRST_LOOK or characters < _MOST_CHARACTERS:
             kept.append(note)
@@ -100,13 +102,16 @@ def _scored(model: Any, records: Sequence[Record]) -> list[Scored]:
 
 
 def _outcomes(model: Any, notes: Sequence[Scored], approaches: Sequence[Approach]) -> list[np.ndarray]:
-    """Give each approach's counts of right, returned and gold codes, for each note that it was tried on."""
+    """Give each approach's counts of right, returned and gold codes, for each note that it was tried on.
+
+    The first is tried on all.
+    """
     selected: list[list[list[str]]] = [[] for _ in approaches]
     golds, tried = [record["codes"] for record, _ in notes], list(range(len(approaches)))
     for number, (record, scores) in enumerate(notes):
         if number == _FIRST_LOOK:
             found = [classification.micro(own, golds[:number])["f1"] for own in selected]
-            tried = [index for index in tried if found[index] > max(found) - _HOPELESS]
+            tried = [index for index in tried if not index or found[index] > max(found) - _HOPELESS]
         for index in tried:
             decided = decide(
                 model, {"text": record["text"], "note": scores, "approach": approaches[index]}, Selection()

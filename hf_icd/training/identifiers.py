@@ -10,29 +10,40 @@ from hf_icd.runtime.text.tokens import fold
 
 _LABELS = (
     r"patient|pt|(?:patient|pt|full|last|first|family)(?:'s)? ?name|name|surname|mrn|mr ?#|medical record"
-    r"|record|account|acct|fin|csn|ssn|id|dob|(?:date of )?birth(?: ?date)?|address|phone|tel|e-?mail|attending"
+    r"|record|account|acct|fin|csn|ssn|dob|(?:date of )?birth(?: ?date)?|address|phone|tel|e-?mail|attending"
     r"|provider|physician|surgeon|author|signed|dictated|transcribed|referred|pcp|guardian|next of kin"
     r"|contact|employer|insurance|member|paciente|nombre|apellidos?|nhc|dni|cip|nass|domicilio|direcci[oó]n|tel[eé]fono"
     r"|m[eé]dico|fdo|firmado|remitido"
 )
-_HEADER = re.compile(
-    rf"(?:^|(?<=[\t|,;.] )|(?<=  )|(?<=\t))(?:{_LABELS})"
-    r"(?: (?:by|no\.?|number|#|id|por))?\.? ?[:#][ \t]*(?P<value>[^\r\n.]{1,80})"
-    r"|(?P<turned>^[ \t]*(?-i:[A-Z][\w'-]{1,30}, ?[A-Z][\w'-]{1,30}))(?=[^\r\n]{0,40}\d{4})"  # "DOE, JANE  4711"
-    r"|\b(?:mr|mrs|ms|miss|dr|dra|sr|sra|dña)\b\.? (?P<titled>(?-i:(?:[A-ZÁÉÍÓÚÑ][\w'-]{1,30} ?){1,3}))",
-    re.IGNORECASE | re.MULTILINE,
+_TITLE = r"(?:mr|mrs|ms|miss|dr|dra|sr|sra|dña|jr|st)"
+_NAMINGS = tuple(
+    re.compile(pattern, re.IGNORECASE | re.MULTILINE)
+    for pattern in (
+        # "Patient: Mr. John Q. Public", with any emphasis, and with the name on the next line too.
+        rf"(?:^[^\w\r\n]{{0,12}}|(?<=[|,;.] )|(?<=  )|(?<=\t))(?:{_LABELS}|id(?=\W{{1,4}}\w{{0,4}}\d))"
+        r"(?: (?:by|no\.?|number|#|id|por))?[.*_]{0,3} ?[:#][*_]{0,2}[ \t]{0,40}(?:\r?\n[ \t]{0,40})?"
+        rf"(?=((?:\b(?:{_TITLE}|[a-z])\.|[^\r\n.]){{1,80}}))",
+        r"^[ \t]{0,12}((?-i:[A-Z][\w'-]{1,30}, ?[A-Z][\w'. -]{1,30}?))"  # "DOE, JANE  00471100"
+        r"[\W_]{1,12}(?:\w{1,4}\W{1,3})?[a-z]{0,3}[\d/-]{6}",
+        rf"\b{_TITLE}\b\.? ((?-i:(?:[A-ZÁÉÍÓÚÑ][\w'-]{{0,30}}(?:(?<=\b[A-Z])\.)? ?){{1,3}}))",
+    )
 )
 _WORD = re.compile(r"[^\W_]+")
-_NUMBER = re.compile(r"\d.*\d.*\d")
+_NUMBER = re.compile(r"(?:\d\D*){4}")
 _CAPITALISED_NOUNS = ("de", "lb")  # Languages in which a capital tells no name.
 
 
 def named_words(text: str) -> set[str]:
     """Give the folded words of header lines and of titled names. They count as identifiers all through the note."""
-    return {fold(word) for found in _HEADER.finditer(text) for word in _WORD.findall(found[found.lastgroup or 0])}
+    values = (found[1] for naming in _NAMINGS for found in naming.finditer(text))
+    return {fold(word) for value in values for word in _WORD.findall(value) if len(word) > 1}
 
 
-def is_identifier(word: str, named: Container[str]) -> bool:
+def has_identifier(phrase: str, named: Container[str]) -> bool:
+    return any(_is_identifier(word, named) for word in _WORD.findall(phrase))
+
+
+def _is_identifier(word: str, named: Container[str]) -> bool:
     return fold(word) in named or bool(_NUMBER.search(word))
 
 
@@ -42,7 +53,7 @@ def may_identify(text: str, passage: Passage, named: set[str], known: Container[
     `known` are the catalogue's stems. One of them is no name at the start of a sentence, unless a capital follows.
     """
     written = [text[start:end] for start, end in zip(passage.starts.tolist(), passage.ends.tolist(), strict=True)]
-    flags = np.array([is_identifier(word, named) for word in passage.words], dtype=bool)
+    flags = np.array([_is_identifier(word, named) for word in passage.words], dtype=bool)
     is_known = np.array([stem in known for stem in passage.stems], dtype=bool)
     touches_next = np.append(passage.starts[1:] - passage.ends[:-1] <= len(", "), False)
     is_odd_capitals = passage.is_upper & ~is_known & (passage.ends - passage.starts > 3)

@@ -12,6 +12,7 @@ from hf_icd.evaluation.predictions import Prediction
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.interface import Record
 from hf_icd.runtime.guidelines.book import Book
+from hf_icd.runtime.guidelines.own_terms import carried_over
 from hf_icd.runtime.models.evidence.advice import Adviser
 from hf_icd.runtime.models.evidence.configuration import EvidenceConfig
 from hf_icd.runtime.models.evidence.modeling import EvidenceForIcdCoding
@@ -55,7 +56,8 @@ def evidence_recipe(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
     model = EvidenceForIcdCoding(config)
     model.processor = processor
     if processor.adviser is not None:
-        model.guidelines = processor.adviser.packed
+        fitted = base.guidelines if _is_alike(base, corpus, options) else None
+        model.guidelines = carried_over(fitted, processor.adviser.packed)
     train, watched = affordable(corpus.train), affordable(corpus.held_out, _WATCHED_CHARACTERS)
     if len(train) < len(corpus.train):
         logger.info("Every note gave its terms and counts. The ranker learns from %s.", f"{len(train):,}")
@@ -75,11 +77,10 @@ def evidence_recipe(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
         arguments["learning_rate"] *= _variety(train, processor.analyser.tokeniser)
 
     def adapt(book: Book, year: int) -> Book:
-        if ICD10CM not in corpus.systems:
-            return book
         for sure in (marked_terms(train, options.min_notes), teacher.sure_terms):
             book = with_learned_terms(book, sure, year)
-        return with_own_habits(book, affordable(train, _HABIT_CHARACTERS), year, options.min_notes)
+        habitual = affordable(train, _HABIT_CHARACTERS) if ICD10CM in corpus.systems else []
+        return with_own_habits(book, habitual, year, options.min_notes)
 
     def settle(trained: Any, trainer: Any) -> None:
         """The training notes' features come from the other folds, so they can tune the threshold too."""
@@ -114,15 +115,19 @@ def _variety(records: Sequence[Record], tokeniser: Tokeniser) -> float:
     return min(max((len(stems) / _VARIED_STEMS) ** 2, _LEAST_VARIETY), 1.0)
 
 
-def _teacher(corpus: Corpus, options: ModelOptions, base: Any) -> Teacher:
-    """A base model's terms carry over if they are in the same language and the same kind of codes."""
-    is_alike = (
+def _is_alike(base: Any, corpus: Corpus, options: ModelOptions) -> bool:
+    """A base model's terms carry over if they have the same language and code set, and are as private as is asked."""
+    return (
         base is not None
         and base.config.language == corpus.language
         and code_set_of(base.config.code_systems) == code_set_of(corpus.systems)
+        and base.config.min_notes >= options.min_notes
     )
+
+
+def _teacher(corpus: Corpus, options: ModelOptions, base: Any) -> Teacher:
     catalog = with_builtin_names(corpus.catalog, corpus.systems, corpus.language)
     is_advised = has_usage(corpus.language) and set(corpus.systems) <= {ICD10CM, ICD10PCS}
     adviser = Adviser(packed_guidelines(corpus.language), corpus.systems) if is_advised else None
-    inherited = base.processor if is_alike else None
+    inherited = base.processor if _is_alike(base, corpus, options) else None
     return Teacher(catalog, corpus.systems, corpus.language, inherited, adviser, options.min_notes, options.workers)

@@ -105,6 +105,7 @@ class IcdTrainer(HubTrainer):
     def train(self, *args: Any, **kwargs: Any) -> Any:
         """Train, or go on from `resume_from_checkpoint`, and tune the threshold of the model that is kept."""
         self.model.config.label_counts = self._label_counts
+        self.model.config.confident_from = None  # It was measured on the weights as they were.
         self._describe()
         self._tuned_at = None
         result = super().train(*args, **kwargs)

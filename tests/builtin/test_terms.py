@@ -1,10 +1,12 @@
 """`--terms`: a hospital's own words, used at once."""
 
 import json
+import unicodedata
 
 import pytest
 
 import hf_icd
+from hf_icd.runtime.guidelines.own_terms import OwnTerms
 from tests.release import recording
 
 TERMS = "code,term\nK21.9,zorb\nI35.0,AS\nM10.9,HTN\nI50.9; I48.91,no flow\n"
@@ -18,7 +20,7 @@ def terms(tmp_path):
 
 @pytest.fixture(scope="module")
 def builtin(tmp_path_factory):
-    (file := tmp_path_factory.mktemp("terms") / "ours.csv").write_text(f"{TERMS}0FT44ZZ,big chop\n")
+    (file := tmp_path_factory.mktemp("terms") / "ours.csv").write_text(f"{TERMS}0FT44ZZ,big chop\n0SRC0J9,RK\n")
     return hf_icd.load_coder(task="all", terms=file)
 
 
@@ -35,6 +37,8 @@ def labels(codes):
         ("AS, as before.", {"I35.0"}),
         ("As before.", set()),
         ("No flow.", {"I50.9", "I48.91"}),
+        ("Said no. Flow is fine.", set()),
+        ("Underwent RK, lying on the left.", {"0SRC0J9"}),
         ("Underwent big-chop.", {"0FT44ZZ"}),
     ],
 )
@@ -74,6 +78,12 @@ def test_the_commands_take_terms(terms, cli, tmp_path):
 def test_a_bad_table_is_refused(terms, cli, content, words):
     terms.write_text(content)
     assert cli("predict", "--text", "Zorb.", "--terms", terms).refused(words)
+
+
+@pytest.mark.parametrize(("term", "text"), [("高血压", "患者有高血压。"), ("riñón", "El rin\u0303o\u0301n.")])
+def test_a_term_is_found_in_any_script_and_with_any_accents(term, text):
+    (found,) = OwnTerms({term: ["X"]}).find(text)
+    assert unicodedata.normalize("NFC", text[found.start : found.end]) == term
 
 
 def test_other_kinds_of_model_refuse_terms(terms):

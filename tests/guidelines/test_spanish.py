@@ -1,6 +1,7 @@
 """The built-in Spanish coder. Its descriptions here are those of the tiny corpus's code lists."""
 
 import warnings
+from unicodedata import normalize
 
 import pytest
 
@@ -22,9 +23,12 @@ def test_a_code_is_described_in_spanish_unless_it_is_newer_than_the_lists(coders
     assert described == {"I10": "Hipertensión esencial", "U07.1": "COVID-19"}
 
 
-def test_evidence_keeps_its_accents_and_has_its_section(coders):
-    (code,) = coders("es")("EVOLUCIÓN\nAfebril.\nDiagnóstico principal: neumonía.")
-    assert [(span["text"], span["section"]) for span in code["evidence"]] == [("neumonía", "principal_diagnosis")]
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_evidence_keeps_its_accents_and_has_its_section(coders, form):
+    (code,) = coders("es")(normalize(form, "EVOLUCIÓN\nAfebril.\nDiagnóstico principal: neumonía."))
+    assert [(span["text"], span["section"]) for span in code["evidence"]] == [
+        (normalize(form, "neumonía"), "principal_diagnosis")
+    ]
 
 
 @pytest.mark.parametrize("setting", ["auto", "mentions"])

@@ -12,10 +12,11 @@ from hf_icd.builtin.guidelines import packed_guidelines
 from hf_icd.evaluation.predictions import Prediction
 from hf_icd.runtime.guidelines.book import unpack_book
 from hf_icd.runtime.guidelines.claim import close_case, open_case
+from hf_icd.runtime.guidelines.own_terms import carried_over
 from hf_icd.runtime.models.evidence.counts import Counts
 from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.training import evidence_counting, evidence_fitting
-from hf_icd.training.adapting import with_own_habits
+from hf_icd.training.adapting import with_learned_terms, with_own_habits
 from hf_icd.training.evidence_counting import RunningTotal
 from hf_icd.training.evidence_fitting import Teacher
 from hf_icd.training.precision import confident_score, set_confident_score
@@ -54,6 +55,9 @@ def taught(records, **options):
         "Patient: Quillon Zorbas\nquillon",
         "PATIENT NAME: ZORBAS, QUILLON    MRN: AB12345",
         "ZORBAS,QUILLON  00412345",
+        "**Patient:** Mr. ZORBAS",
+        " PATIENT: QUILLON Q. ZORBAS",
+        "Patient:\nZORBAS",
         "Seen with Mr. Zorbas.",
         "Quillon Zorbas came by. Chart X9910022.",
         "We saw QUILLON ZORBAS.",
@@ -66,10 +70,27 @@ def test_names_and_record_numbers_never_become_terms(naming):
     assert [word for word in processor.lexicon.words if word.startswith(("quill", "zorb", "ab1", "x99"))] == []
 
 
-def test_a_name_in_a_reviewers_evidence_is_left_out():
-    text = "Patient: Quillon\nQuillon vexarel."
-    note = record(text, "B20") | {"evidence": [{"code": "B20", "spans": [{"start": 17, "end": len(text)}]}]}
-    assert learned(taught([note])) == {("B20", "vexarel")}
+@pytest.mark.parametrize(("header", "is_kept"), [("Patient: Quillon", False), ("ID: quillon virus", True)])
+def test_evidence_with_a_name_in_it_teaches_nothing(header, is_kept):
+    text = f"{header}\nQuillon's vexarel"
+    spans = [{"start": len(header) + 1, "end": len(text)}]
+    assert bool(learned(taught([record(text, "B20") | {"evidence": [{"code": "B20", "spans": spans}]}]))) == is_kept
+
+
+def test_notes_without_codes_count_against_a_phrase():
+    notes = [record(f"Day {n}: on vexarel.", *["B20"] * (n < 4)) for n in range(60)]
+    assert learned(taught(plain_notes(60) + notes)) == set()
+
+
+def test_a_phrase_joins_the_book_unless_a_right_code_would_be_lost():
+    book = unpack_book(packed_guidelines("en"))
+    sure = {
+        "J96.01": {"pneumonia": [record("Pneumonia.", "J18.9", "J96.01")]},
+        "0FT44ZZ": {"chop": [record("Had a chop.", "0FT44ZZ")]},
+    }
+    fitted = with_learned_terms(book, sure, 2026)
+    assert fitted.learned == {"chop": ["0FT44ZZ"]}
+    assert unpack_book(carried_over(fitted.pack(), packed_guidelines("en"))).procedures == fitted.procedures
 
 
 def test_nothing_is_mined_for_a_code_that_the_note_names_or_from_words_that_all_notes_have():

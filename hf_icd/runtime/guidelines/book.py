@@ -45,6 +45,7 @@ class Book:
         tables: the code lists of the rules, from `rules.toml`.
         networks: name → the weights of a `Network`.
         procedures: what a `Manual` is made from.
+        learned: in a book that training has fitted to a user's notes, the phrases that it added → their codes.
     """
 
     version: int = GUIDELINES_VERSION
@@ -66,6 +67,7 @@ class Book:
     tables: dict[str, Any] = field(default_factory=dict)
     networks: dict[str, Any] = field(default_factory=dict)
     procedures: dict[str, Any] = field(default_factory=dict)
+    learned: dict[str, list[str]] | None = None
 
     def __post_init__(self) -> None:
         self.tabular, self.stems, self.pattern = cache(self._tabular), cache(self._stems), cache(self._pattern)

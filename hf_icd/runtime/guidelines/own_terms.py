@@ -1,23 +1,33 @@
 """A user's own terms. Where a note has one, it means its codes, whatever the model or the code book would read."""
 
 import json
+import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from hf_icd.runtime.core.errors import IcdError
-from hf_icd.runtime.guidelines.book import Book
+from hf_icd.runtime.guidelines.book import Book, unpack_book
 from hf_icd.runtime.guidelines.claim import BELIEF, SCORE
 from hf_icd.runtime.guidelines.procedures.coding import PROCEDURES
 from hf_icd.runtime.guidelines.terms import Term, TermIndex, TermSource
 from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS, system_of
-from hf_icd.runtime.text.clinical.pieces import Phrases, pieces_of
+from hf_icd.runtime.text.clinical.pieces import Lexeme, Phrases, pieces_of
 
 TERMS_FILE = "own_terms.json"
 _STEM = "own{}term{}"  # No word of a note or of the code book is like it.
 _SHORT = 3  # Letters. A term that short, if it has a capital, matches only as it is written: "AS" is not "as".
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # Scripts that are matched by character.
+_SENTENCE_END = re.compile(r"[.!?]\s|\n[ \t\r]*\n|。")
 _TRUST = 2.0  # What a network adds to the logit of a code that one of these terms names.
+
+
+class _Entry(NamedTuple):
+    capitals: str
+    has_stop: bool
+    labels: list[str]
 
 
 class Occurrence(NamedTuple):
@@ -48,12 +58,14 @@ class OwnTerms:
 
     def find(self, text: str) -> Iterator[Occurrence]:
         """Give the longest terms, which don't overlap."""
-        pieces = pieces_of(text)
+        pieces = [own for piece in pieces_of(text, with_marks=True) for own in _by_character(piece)]
         words, index = [piece.folded for piece in pieces], 0
         while index < len(words):
             for end, entries in self._phrases.at(words, index):
                 written = "".join(piece.written for piece in pieces[index:end])
-                if labels := next((own for capitals, own in entries if capitals in ("", written)), None):
+                is_parted = bool(_SENTENCE_END.search(text, pieces[index].start, pieces[end - 1].end))
+                fitting = (own for own in entries if own.capitals in ("", written) and (own.has_stop or not is_parted))
+                if labels := next((own.labels for own in fitting), None):
                     yield Occurrence(pieces[index].start, pieces[end - 1].end, labels)
                     index = end - 1
                     break
@@ -66,12 +78,12 @@ class OwnTerms:
         return self._books[book]
 
     @cached_property
-    def _phrases(self) -> Phrases[tuple[str, list[str]]]:
-        return Phrases(
-            (form, ("" if form == form.lower() else "".join(piece.written for piece in pieces_of(form)), labels))
-            for term, labels in self.labels.items()
-            for form in _forms(term)
-        )
+    def _phrases(self) -> Phrases[_Entry]:
+        entries = []
+        for form, labels in ((form, labels) for term, labels in self.labels.items() for form in _forms(term)):
+            words = [own.written for piece in pieces_of(form, with_marks=True) for own in _by_character(piece)]
+            entries.append((" ".join(words), _Entry("".join(words) * (form != form.lower()), "." in form, labels)))
+        return Phrases(entries)
 
     def _taught(self, book: Book) -> Book:
         shorthand, cues = dict(book.usage.get("shorthand", {})), dict(book.usage.get("cues", {}))
@@ -83,7 +95,8 @@ class OwnTerms:
             stems = [_STEM.format(number, place) for place in range(len(labels))]
             shorthand |= {form: [[" + ".join(stems), ""]] for form in _forms(term)}
             for stem, label in zip(stems, labels, strict=True):
-                terms[system_of(label, terms).name].append(Term((stem,), label, TermSource.CLINICAL, False))
+                system = system_of(label, terms).name
+                terms[system].append(Term((stem,), "=" * (system == ICD10PCS) + label, TermSource.CLINICAL, False))
         # "No" in "no reflow" denies nothing.
         cues["inert"] = " | ".join([cues.get("inert", ""), *(form for form in sorted(taken) if " " in form)])
         trust = {f"t:{term.stems[0]}": _TRUST for own in terms.values() for term in own}
@@ -101,6 +114,33 @@ class OwnTerms:
         )
 
 
+def with_learned(book: Book, labels: Mapping[str, Sequence[str]]) -> Book:
+    """Give a book that keeps some phrases as what training taught it."""
+    terms = OwnTerms(labels)
+    return replace(terms.book_with(book) if labels else book, learned=(book.learned or {}) | terms.labels)
+
+
+def carried_over(fitted: bytes | None, packed: bytes) -> bytes:
+    """Give the second book with all that training added to the first."""
+    if fitted is None or (old := unpack_book(fitted)).learned is None:
+        return packed
+    return with_learned(replace(unpack_book(packed), networks=old.networks), old.learned).pack()
+
+
+def _by_character(piece: Lexeme) -> Iterator[Lexeme]:
+    if piece.written.isascii() or not _UNSPACED.search(piece.written):
+        yield piece
+        return
+    for found in re.finditer(f"{_UNSPACED.pattern}|(?:(?!{_UNSPACED.pattern}).)+", piece.written):
+        start = piece.start + found.start()
+        yield from (own._replace(start=start + own.start, end=start + own.end) for own in pieces_of(found[0]))
+
+
 def _forms(term: str) -> list[str]:
+    term = unicodedata.normalize("NFC", term)
     form = term if sum(map(str.isalpha, term)) <= _SHORT else term.lower()
-    return [form, f"{form}s"] if form[-1].isalpha() and (len(form) > _SHORT or form != form.lower()) else [form]
+    return (
+        [form, f"{form}s"]
+        if form[-1].isalpha() and not _UNSPACED.search(form) and (len(form) > _SHORT or form != form.lower())
+        else [form]
+    )

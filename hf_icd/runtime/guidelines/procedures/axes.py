@@ -61,7 +61,8 @@ class Axes:
         """Give (character, title) → its worth, for each value that the pattern allows."""
         allowed, table = self._pattern.rest[axis - APPROACH], self._table
         usual = allowed[:1] or (PERCUTANEOUS if table[2] in _BY_NEEDLE or table[0] != "0" else OPEN) * is_approach
-        values = {value: None for row in rows for value in row[axis].items() if len(allowed) < 2 or value[0] in allowed}
+        is_free = len(allowed) < 2 and not (allowed and self._pattern.is_exact)
+        values = {value: None for row in rows for value in row[axis].items() if is_free or value[0] in allowed}
         usual_key = next((value_of(title).key for character, title in values if character == usual), "")
         is_inherent = is_approach and allowed[:1] not in ("", OPEN, KEYHOLE)  # As that of a colonoscopy is.
         has_choice = len({character for character, _ in values}) > 1 and not is_inherent

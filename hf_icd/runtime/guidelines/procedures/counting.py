@@ -1,5 +1,7 @@
 """Values that follow from a count: coronary arteries and stents, the levels of a fusion, hours of ventilation."""
 
+from itertools import islice
+
 from hf_icd.runtime.guidelines.case import Case
 from hf_icd.runtime.guidelines.procedures.finding import Procedure, Recoder
 from hf_icd.runtime.text.clinical.statuses import HISTORICAL, PRESENT, STATUSES
@@ -47,11 +49,13 @@ def count_grafts(case: Case, procedures: list[Procedure], recode: Recoder) -> No
 def count_levels(case: Case, procedures: list[Procedure], recode: Recoder) -> None:
     """One joint or several, and the lumbosacral joint apart (guideline B3.10a)."""
     for fusion in [own for own in procedures if own.label[:4] in ("0RG1", "0RG2", "0SG0", "0SG1", "0SG3")]:
-        sentence, joints = fusion.places[0].statement.place, set[int]()
-        spans = list(case.book.pattern("levels").finditer(case.lower, sentence.start, sentence.end))
-        for found in spans or [signal.found for signal in case.signals("levels")[:1]]:
-            upper, is_sacral, lower = found.groups()
+        sentence, region, joints = fusion.places[0].statement.place, "c" if fusion.label[1] == "R" else "l", set[int]()
+        near = case.book.pattern("levels").finditer(case.lower, sentence.start, sentence.end)
+        anywhere = (signal.found for signal in case.signals("levels") if signal.found[1] == region)
+        for found in [own for own in near if own[1] == region] or islice(anywhere, 1):
+            _, upper, is_sacral, lower = found.groups()
             joints.update(range(int(upper), _LUMBOSACRAL + 1 if is_sacral else int(lower)))
+        joints &= set(range(_LUMBOSACRAL + 1 + (region == "c")))
         if joints and fusion.label[1] == "R":
             recode(fusion, f"0RG{1 + (len(joints) > 1)}{fusion.label[4:]}", [3])
         elif joints:

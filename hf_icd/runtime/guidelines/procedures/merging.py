@@ -7,6 +7,7 @@ from hf_icd.runtime.guidelines.case import Case
 from hf_icd.runtime.guidelines.problems import Place
 from hf_icd.runtime.guidelines.procedures.composing import Composed
 from hf_icd.runtime.guidelines.procedures.finding import Procedure, place_of
+from hf_icd.runtime.guidelines.procedures.naming import Named
 from hf_icd.runtime.guidelines.terms import TermSource
 from hf_icd.runtime.terminology.pcs_tables import TABLE
 from hf_icd.runtime.text.clinical.statuses import ABSENT, FAMILY, HISTORICAL, HYPOTHETICAL, PRESENT
@@ -32,8 +33,10 @@ def merge(case: Case, found: Iterable[Composed]) -> list[Procedure]:
     procedures: list[Procedure] = []
     for (_, status), mentions in groups.items():
         merged: dict[str, Procedure] = {}
+        of_name: dict[Named, list[Procedure]] = defaultdict(list)
         for composed, place in sorted(mentions, key=lambda own: _worth(case, *own), reverse=True):
-            same = merged.get(composed.label) or next((own for own in merged.values() if _is_same(own, composed)), None)
+            others = (own for own in merged.values() if own not in of_name[composed.name])  # One name, several codes.
+            same = merged.get(composed.label) or next((own for own in others if _is_same(own, composed)), None)
             if same is None:
                 same = merged[composed.label] = Procedure(composed.label, [], status, open=dict(composed.open))
                 procedures.append(same)
@@ -41,6 +44,7 @@ def merge(case: Case, found: Iterable[Composed]) -> list[Procedure]:
                     same.drop(_REASONS[status])
             same.places.append(place)
             same.mentions.append(composed)
+            of_name[composed.name].append(same)
     return procedures
 
 
@@ -83,6 +87,4 @@ def _is_same(known: Procedure, other: Composed) -> bool:
     if (known.label[-1] == _DIAGNOSTIC) != (other.label[-1] == _DIAGNOSTIC):
         return False
     is_vague = TABLE in other.open or not other.marks.isdisjoint({"part_elsewhere", "side_elsewhere"})
-    is_same_part = known.label[TABLE] == other.label[TABLE]
-    is_beside = any(own.name is other.name for own in known.mentions)  # One name that stands for several codes.
-    return not is_beside and (is_same_part or is_vague)
+    return is_vague or known.label[TABLE] == other.label[TABLE]

@@ -1,7 +1,8 @@
 """What an operation's name says of its code, written as a pattern such as `0DB[EKN]8ZZ`.
 
 Each of the seven places is a character, a class whose first member is the usual one, or `?` for any. A body part that
-is `?` must be named by the note. In the last three places a lone character is only the usual value.
+is `?` must be named by the note. In the last three places a lone character is only the usual value. A code after
+`=` is exactly that code.
 """
 
 import re
@@ -21,6 +22,7 @@ class Pattern(NamedTuple):
     table: tuple[str, ...]
     part: str
     rest: tuple[str, ...]
+    is_exact: bool = False
 
     def rank_of(self, table: str) -> int | None:
         """Give 0 for the usual table, more for a less usual one, and None for one that doesn't fit."""
@@ -33,7 +35,7 @@ def parse(written: str) -> Pattern:
     """A pattern may stop short, as the index's do."""
     places = [(several or one).strip(ANY) for several, one in _PLACE.findall(written)]
     places += [""] * (_PLACES - len(places))
-    return Pattern(tuple(places[:TABLE]), places[TABLE], tuple(places[TABLE + 1 :]))
+    return Pattern(tuple(places[:TABLE]), places[TABLE], tuple(places[TABLE + 1 :]), written.startswith("="))
 
 
 def alternatives(target: str) -> list[list[str]]:

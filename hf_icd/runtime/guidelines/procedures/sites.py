@@ -74,7 +74,7 @@ def side_of(naming: Naming, site: Site, pattern: Pattern, name: Named) -> Sided:
     sides, is_heart = site.part.sides, site.part.table.startswith(_HEART)
     usual = next((own for own in pattern.part if own in sides.values()), None)
     usual = usual or sides.get("") or sides.get(RIGHT) or next(iter(sides.values()))
-    if len(sides) == 1 or (pattern.part and not naming.side_of.keys().isdisjoint(name.term.stems)):
+    if len(sides) == 1 or pattern.is_exact or (pattern.part and not naming.side_of.keys().isdisjoint(name.term.stems)):
         return Sided([usual])
     is_optional = is_heart or usual == sides.get("")
     said = naming.sides_beside(site.named if site.named and site.near else name)

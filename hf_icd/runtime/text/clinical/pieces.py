@@ -8,6 +8,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 # A dash counts only with a space beside it. An "'s" is dropped.
 _PIECE = re.compile(r"['’]s\b|\d+(?:\.\d+)+|[^\W_]{1,60}|\(\s?[-–−+]\s?\)|[,;:()\[\]/+?&]|(?<=\s)[-–—]+|[-–](?=\s)|—")
+ACCENTS = "[\u0300-\u036f]"
+_MARKED_PIECE = re.compile(_PIECE.pattern.replace(r"[^\W_]{1,60}", rf"(?:[^\W_]{ACCENTS}*){{1,60}}"))
 _MARKS = {"[": "(", "]": ")", "(–)": "(-)", "(−)": "(-)"}
 Value = TypeVar("Value")
 
@@ -19,8 +21,9 @@ class Lexeme(NamedTuple):
     folded: str
 
 
-def pieces_of(text: str, start: int = 0, end: int | None = None) -> list[Lexeme]:
-    found = _PIECE.finditer(text, start, len(text) if end is None else end)
+def pieces_of(text: str, start: int = 0, end: int | None = None, with_marks: bool = False) -> list[Lexeme]:
+    """`with_marks` keeps a word whole where its accents are characters of their own."""
+    found = (_MARKED_PIECE if with_marks else _PIECE).finditer(text, start, len(text) if end is None else end)
     return [Lexeme(*match.span(), word, _fold(word)) for match in found if (word := match[0])[0] not in "'’"]
 
 

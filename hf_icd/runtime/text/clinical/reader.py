@@ -120,7 +120,7 @@ class Reader:
     def read(self, text: str) -> ReadNote:
         headings: list[tuple[int, int]] = []
         stretches = self._sectioning.stretches(_unaccented(text) if self.usage.drops_accents else text, headings)
-        cut = [(place, pieces_of(text, place.start, place.end)) for place in stretches]
+        cut = [(place, pieces_of(text, place.start, place.end, self.usage.drops_accents)) for place in stretches]
         vocabulary = {piece.folded for _, pieces in cut for piece in pieces}
         defined = Phrases(self._definitions(text))
         statements: list[Statement] = []

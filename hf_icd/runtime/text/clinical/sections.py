@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from hf_icd.runtime.text.clinical.pieces import ACCENTS
 from hf_icd.runtime.text.clinical.usage import Usage, phrases_of
 
 DIAGNOSTIC = ("principal_diagnosis", "diagnoses", "assessment")
@@ -60,6 +61,7 @@ class Sectioning:
         self._kinds = {phrase: kind for kind, listed in usage.headings.items() for phrase in phrases_of(listed)}
         self._abbreviations, self._graded = usage.listed("dotted"), usage.listed("graded")
         titles = "|".join(re.escape(title).replace(r"\ ", " {1,3}") for title in sorted(self._kinds, key=len)[::-1])
+        titles = re.sub("[aeioun]", rf"\g<0>{ACCENTS}?", titles) if usage.drops_accents else titles
         title = rf"(?<![\w/'’-])(?P<title>{titles or '(?!)'})(?![\w/'’])(?:\(s\))?"
         endings = "|".join(sorted(usage.listed("title_endings"))).upper() or "(?!)"
         self._title = re.compile(rf" {{0,8}}(?:[A-Z/&-]{{1,20}} ){{1,4}}(?:{endings}):? {{0,8}}")
@@ -116,7 +118,7 @@ class Sectioning:
             else:
                 fills_line = opens_line and not after.strip(" \t*.=_-#") and len(title) > 2
                 is_heading = fills_line or (is_shouted and opens and after[:1] != "." and not after.isupper())
-            if is_heading and (kind := self._kinds.get(" ".join(title.lower().split()))):
+            if is_heading and (kind := self._kinds.get(" ".join(re.sub(ACCENTS, "", title).lower().split()))):
                 yield found.start(), found.end(), kind
 
     def _sentences(self, text: str, start: int, end: int) -> Iterator[tuple[int, int, str]]:
