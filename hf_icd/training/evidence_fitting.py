@@ -120,7 +120,7 @@ class Teacher:
         sampled = {source_of(record) for record in affordable(self._records)}
         uncounted = [*self._sample, *records]
         self._sample = [record for record in uncounted if source_of(record) in sampled]
-        self._remember_hints()
+        self.remember_hints(self._sample)
 
         indexer, codes = self._indexer, count_labels(self._records, self._least)
         terms = indexer.terms(list(codes.elements()))
@@ -142,10 +142,11 @@ class Teacher:
         processor.unseen_by = partial(memories.matchers, processor)
         return processor
 
-    def _remember_hints(self) -> None:
+    def remember_hints(self, records: Sequence[Record]) -> None:
+        """Apply the guidelines once to notes that will be read again and again."""
         if self._adviser is not None:
             known = self._adviser.remembered
-            texts = list(dict.fromkeys(record["text"] for record in self._sample if record["text"] not in known))
+            texts = list(dict.fromkeys(record["text"] for record in records if record["text"] not in known))
             hints = list(shared(self._adviser.hints, texts, self._workers, "Applying the guidelines"))
             self._adviser.remembered = known | dict(zip(texts, hints, strict=True))
 

@@ -1,9 +1,8 @@
 """How much say the guidelines should have in a trained model, by default."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, islice
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +16,6 @@ from hf_icd.runtime.stages import decide, prepare, rank
 
 logger = logging.getLogger(__name__)
 
-Item = TypeVar("Item")
 Scored = tuple[Record, NoteScores]
 _SHARES = (0.0, 0.4, 0.75)  # Of the book's own scores. With 0, its rules only act on the model's codes.
 _MOST_NOTES, _FIRST_LOOK = 150, 25
@@ -46,19 +44,19 @@ def choose_guidelines(model: Any, held_out: Sequence[Record], coded: Sequence[st
         logger.info("The guidelines are off: held-out F1 is %.3f without them and %.3f with them.", without, best)
 
 
-def improve_on_builtin(
-    model: Any, held_out: Sequence[Record], rehearsed: Iterable[Scored], adapt: Callable[[Book, int], Book]
-) -> None:
+def improve_on_builtin(model: Any, scored: Sequence[Scored], held_out: int, adapt: Callable[[Book, int], Book]) -> None:
     """Start from the built-in coder, and give the model a say only where that is clearly better.
 
-    `rehearsed` are training notes, scored without what they taught. `adapt` fits a book to the training notes.
+    Args:
+        scored: so many `held_out` notes, and then training notes that were scored without what they taught.
+        adapt: fits a book to the training notes.
     """
     book, config = unpack_book(model.guidelines), model.config
     year = _edition_of(book, list(config.label_counts))
-    notes = _enough(chain(_scored(model, held_out), rehearsed), lambda note: note[0])
+    notes = scored[: _affordable([record for record, _ in scored])]
     alone, builtin = _outcomes(model, notes[:_FIRST_LOOK], [Approach(), Approach(AUTO, book, year, 1.0)])
     if _f1(alone) - _f1(builtin) < 3 * _HOPELESS:  # Or else these notes are not coded as claims.
-        adapted, unseen = adapt(book, year), notes[: min(len(held_out), 2 * _FIRST_LOOK)]
+        adapted, unseen = adapt(book, year), notes[: min(held_out, 2 * _FIRST_LOOK)]
         pair = [Approach(AUTO, own, year, 1.0) for own in (book, adapted)]
         before, after = (0.0, 0.0) if adapted is book else (_f1(_outcomes(model, unseen, [own])[0]) for own in pair)
         book = adapted if after >= before else book
@@ -86,18 +84,14 @@ def _adopt(config: Any, approach: Approach) -> None:
     config.setting, config.edition, config.guideline_share = approach.setting, approach.year, approach.share
 
 
-def _enough(notes: Iterable[Item], record_of: Callable[[Item], Record]) -> list[Item]:
-    """Take the first notes. Each approach reads them all again."""
-    kept, characters = list[Item](), 0
-    for note in islice(notes, _MOST_NOTES):
-        if len(kept) < 2 * _FIRST_LOOK or characters < _MOST_CHARACTERS:
-            kept.append(note)
-            characters += len(record_of(note)["text"])
-    return kept
+def _affordable(records: Sequence[Record]) -> int:
+    """Count the first notes that are tried. Each approach reads them all again."""
+    characters = np.cumsum([len(record["text"]) for record in records[:_MOST_NOTES]])
+    return max(int((characters <= _MOST_CHARACTERS).sum()), 2 * _FIRST_LOOK)
 
 
 def _scored(model: Any, records: Sequence[Record]) -> list[Scored]:
-    prepared = [prepare(model, own["text"], approach=Approach()) for own in _enough(records, lambda own: own)]
+    prepared = [prepare(model, record["text"], approach=Approach()) for record in records[: _affordable(records)]]
     return [(record, ranked["note"]) for record, ranked in zip(records, rank(model, prepared, 1), strict=False)]
 
 

@@ -59,6 +59,7 @@ def evidence_recipe(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
         fitted = base.guidelines if _is_alike(base, corpus, options) else None
         model.guidelines = carried_over(fitted, processor.adviser.packed)
     train, watched = affordable(corpus.train), affordable(corpus.held_out, _WATCHED_CHARACTERS)
+    teacher.remember_hints(watched)
     if len(train) < len(corpus.train):
         logger.info("Every note gave its terms and counts. The ranker learns from %s.", f"{len(train):,}")
     threshold = None
@@ -84,15 +85,15 @@ def evidence_recipe(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
 
     def settle(trained: Any, trainer: Any) -> None:
         """The training notes' features come from the other folds, so they can tune the threshold too."""
-        notes = [*trainer.train_dataset, *(trained.processor.encode(record["text"]) for record in watched)]
-        scores, records = trained.score_notes(notes), [*train, *watched]
+        notes = [*(trained.processor.encode(record["text"]) for record in watched), *trainer.train_dataset]
+        scores, records = trained.score_notes(notes), [*watched, *train]
         predictions = [Prediction(own.labels, own.scores, own.scores) for own in scores]
         tuned = steady_threshold(predictions, [record["codes"] for record in records], trained.config.threshold)
         trained.config.threshold = tuned if threshold is None else temper(tuned, threshold, watched)
         if processor.adviser is None:
             choose_guidelines(trained, watched, list(trained.config.label_counts))
         else:
-            improve_on_builtin(trained, watched, zip(train, scores, strict=False), adapt)
+            improve_on_builtin(trained, list(zip(records, scores, strict=True)), len(watched), adapt)
 
     def finish(trained: Any) -> None:
         """Notes that were held out only to tune the threshold still have terms to teach."""

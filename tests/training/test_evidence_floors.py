@@ -9,11 +9,11 @@ from hf_icd.evaluation.measuring import measure
 from hf_icd.training.fit import fit
 from hf_icd.training.recipe import ModelOptions
 
-SPANISH = {"diagnosis_map": 0.67, "diagnosis_f1": 0.70, "procedure_map": 0.51, "procedure_f1": 0.55, "x_f1": 0.61}
+SPANISH = {"diagnosis_map": 0.74, "diagnosis_f1": 0.70, "procedure_map": 0.57, "procedure_f1": 0.58, "x_f1": 0.61}
 
 
 def test_spanish(real_corpus, tmp_path):
-    metrics = hf_icd.evaluate(hf_icd.train("codiesp", tmp_path, task="all"))
+    metrics = hf_icd.train("codiesp", tmp_path, task="all").config.training_run["results"][0]["metrics"]
     assert {name: metrics[name] for name, floor in SPANISH.items() if metrics[name] < floor} == {}
     codes = hf_icd.load_coder(tmp_path)("Diabetes. Niega hipertensión, psicosis y glaucoma")
     assert [code["label"] for code in codes] == ["E11.9"]
