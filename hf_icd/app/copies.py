@@ -2,12 +2,14 @@
 
 import json
 import logging
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from hf_icd.app.database import DamagedRecord, Database
 from hf_icd.app.folder import replace_file, write_file
 from hf_icd.app.people import GUEST, Person
+from hf_icd.data.notes.note import text_key
 from hf_icd.data.notes.reviews import FINISHED_FILE
 
 logger = logging.getLogger(__name__)
@@ -24,11 +26,14 @@ class Copies:
         self._stale: set[str] = set()
 
     def lines(self, number: int) -> Lines:
-        try:
-            note = self.database.shared(number) if self.folder else None
-        except DamagedRecord:
-            logger.warning("A review of note %d is damaged, so the note is not in %s.", number, FINISHED_FILE)
+        if self.folder is None:
             return {}
+        try:
+            note = self.database.shared(number)
+        except DamagedRecord:
+            note = None
+        if note is None or note.damaged:
+            logger.warning("A review of note %d is damaged, so it is not in %s.", number, FINISHED_FILE)
         if note is None:
             return {}
         rows = (
@@ -52,7 +57,7 @@ class Copies:
             logger.warning("%s is out of date (%s). The database has the change.", FINISHED_FILE, error.strerror)
 
     def renew(self) -> None:
-        """Write every file again. One that has notes which the database can't give is kept under another name."""
+        """Write every file again. One that has a review which the database can't give is kept under another name."""
         if self.folder is None:
             return
         files: dict[str, list[str]] = {path.parent.name: [] for path in self.folder.glob(f"*/{FINISHED_FILE}")}
@@ -61,7 +66,7 @@ class Copies:
                 files.setdefault(name, []).append(line)
         for name, lines in files.items():
             path = self._path(name)
-            if path.exists() and path.read_bytes().count(b"\n") > len(lines):
+            if path.exists() and _has_more(path, lines):
                 kept = path.rename(path.with_name(f"finished-{self.database.tick()}.old"))
                 logger.warning("%s has notes that the database can't give: keep it, or delete it.", kept)
             self._write(name, lines)
@@ -80,6 +85,26 @@ class Copies:
     def _path(self, name: str) -> Path:
         assert self.folder is not None
         return self.folder / name / FINISHED_FILE
+
+
+def _has_more(path: Path, lines: list[str]) -> bool:
+    """Tell whether a file has a review that these lines lack. A line that can't be read may be one."""
+    try:
+        with path.open(encoding="utf-8") as file:
+            old = Counter(file)
+        new = Counter(lines)
+        return bool(_reviews((old - new).elements()) - _reviews((new - old).elements()))
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return True
+
+
+def _reviews(lines: Iterable[str]) -> Counter:
+    """Know a review by what a migration keeps. Its id may get a suffix, and version 1 names no reviewer."""
+    return Counter(
+        (text_key(row["text"]), work["finished_at"], frozenset(work["codes"]))
+        for row in map(json.loads, filter(str.strip, lines))
+        for work in [row, *row.get("other_reviews", ())]
+    )
 
 
 def _subfolder(reviewer: str) -> str:

@@ -4,7 +4,7 @@ import json
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from itertools import chain, count
 from pathlib import Path
@@ -16,7 +16,7 @@ from pydantic import TypeAdapter
 from hf_icd.app.folder import write_file
 from hf_icd.app.review import Review, Uploaded
 from hf_icd.app.shared_note import Ruling, SharedNote, outcome
-from hf_icd.data.notes.note import text_key
+from hf_icd.data.notes.note import suffixed_id
 from hf_icd.runtime.core.errors import IcdError
 
 DATABASE_FILE = "reviews.sqlite"
@@ -43,7 +43,7 @@ CREATE TABLE IF NOT EXISTS reviews (
     finished_at TEXT,
     outcome TEXT NOT NULL,                  -- Equal for reviews that agree.
     has_work INTEGER NOT NULL,
-    is_downloaded INTEGER NOT NULL DEFAULT 0,
+    is_downloaded INTEGER NOT NULL DEFAULT 0,   -- 0, or when it last was, in microseconds.
     content TEXT NOT NULL,                  -- The `Review` as JSON, without its id and its text.
     PRIMARY KEY (note, reviewer)
 );
@@ -115,8 +115,8 @@ class Database:
 
     def enter(self, note: NewNote, batch: str) -> tuple[int, NewNote]:
         """Find a note by its id and text, or add it. Give it a suffix if another text has its id."""
-        digest = text_key(note.text).hex()[:6]
-        names = chain([note.id, f"{note.id}-{digest}"], (f"{note.id}-{digest}-{copy}" for copy in count(2)))
+        suffixed = suffixed_id(note.id, note.text)
+        names = chain([note.id, suffixed], (f"{suffixed}-{copy}" for copy in count(2)))
         for name in names:
             found = self.run("SELECT number, text = ? FROM notes WHERE id = ?", note.text, name)
             if not found or found[0][1]:
@@ -157,11 +157,18 @@ class Database:
         return [name for (name,) in self.run(query, number)]
 
     def shared(self, number: int) -> SharedNote:
+        reviews = {}
         with self.lock:
-            reviews = {name: own for name in self.finishers(number) if (own := self.review(number, name))}
-            stored = self.one("SELECT ruling FROM notes WHERE number = ?", number)
-        ruling = _load(_RULING, stored) if stored else None
-        return SharedNote(reviews, ruling if ruling and ruling.reviewer in reviews else None)
+            names, ruling = self.finishers(number), self.ruling(number)
+            for name in names:
+                with suppress(DamagedRecord):
+                    if review := self.review(number, name):
+                        reviews[name] = review
+        damaged = [name for name in names if name not in reviews]
+        return SharedNote(reviews, ruling if ruling and ruling.reviewer in names else None, damaged)
+
+    def ruling(self, number: int) -> Ruling | None:
+        return read_ruling(self.one("SELECT ruling FROM notes WHERE number = ?", number))
 
     def finished(self, reviewer: str | None = None) -> list[int]:
         """List the notes that someone has finished, or that this reviewer has."""
@@ -174,6 +181,13 @@ class Database:
             "UPDATE notes SET changed = ?, ruling = ? WHERE number = ?", self.tick(), ruling and dump(ruling), number
         )
         self.run("UPDATE reviews SET is_downloaded = 0 WHERE note = ?", number)
+
+
+def read_ruling(stored: str | None) -> Ruling | None:
+    """A damaged ruling counts as none, so that a lead can choose again."""
+    with suppress(DamagedRecord):
+        return _load(_RULING, stored) if stored else None
+    return None
 
 
 def dump(record: Any) -> str:

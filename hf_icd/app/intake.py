@@ -3,7 +3,9 @@
 import secrets
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
+from importlib import import_module
 from pathlib import PurePath
 
 from pydantic import BaseModel, Field
@@ -26,6 +28,7 @@ from hf_icd.runtime.terminology.systems import system_of
 
 _OTHER_MODEL = "expect poor suggestions from this model"
 _ROWS_A_NOTE = 50  # A file may have a row for each code.
+_READERS = "chardet docx inscriptis openpyxl pyarrow.compute pyarrow.parquet pypdf striprtf.striprtf"
 
 
 class Upload(BaseModel):
@@ -40,6 +43,13 @@ class Upload(BaseModel):
     setting: str = ""
     date: str = ""
     ignore_codes: bool = False
+
+
+def import_readers() -> None:
+    """An upload that is stopped within a library's first import would leave that library broken until a restart."""
+    for name in _READERS.split():
+        with suppress(ImportError):  # An upload that needs it says what to install.
+            import_module(name)
 
 
 def pasted_note(text: str) -> NewNote:
@@ -81,6 +91,7 @@ def _read(file: Upload, content: bytes, editions: Editions, with_codes: bool) ->
         name = f"{PurePath(file.name).stem[:40]}-{text_key(record.text).hex()[:10]}" if record.numbered else record.id
         given = Uploaded(setting=record.setting, day=record.day.isoformat() if record.day else None)
         note = notes.setdefault(name, NewNote(name, check_note(record.text), given))
+        note.uploaded.patient = note.uploaded.patient or record.patient
         note.uploaded.codes |= {code: system_of(code, systems).name for code in record.codes}
         if len(notes) > store.MAX_NOTES:
             raise _too_much()

@@ -1,12 +1,13 @@
 """The notes that a person may see, each with how far it has come. No note's text is read for it."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from hf_icd.app.database import Database
+from hf_icd.app.database import Database, read_ruling
 from hf_icd.app.people import Person
 
 FREE, IN_PROGRESS, FINISHED, DISPUTED = STATUSES = "free", "in progress", "finished", "disputed"
@@ -14,13 +15,13 @@ _PAGE = 100
 
 
 class Holder(NamedTuple):
-    """Someone who has taken a note."""
+    """Someone who has taken a note. `downloaded_at` is in microseconds, and 0 for work that is in no download."""
 
     name: str
     finished: bool
     outcome: str
     has_work: bool
-    is_downloaded: bool
+    downloaded_at: int
 
 
 @dataclass
@@ -30,13 +31,13 @@ class NoteEntry:
     title: str
     batch: str
     is_queued: bool
-    has_ruling: bool
+    chosen: str | None  # The reviewer for whom a lead has ruled.
     holders: list[Holder] = field(default_factory=list)
 
     @property
     def status(self) -> str:
-        outcomes = {holder.outcome for holder in self.holders if holder.finished}
-        if len(outcomes) > 1 and not self.has_ruling:
+        outcomes = {holder.name: holder.outcome for holder in self.holders if holder.finished}
+        if len(set(outcomes.values())) > 1 and self.chosen not in outcomes:
             return DISPUTED
         if not self.holders:
             return FREE
@@ -52,7 +53,8 @@ class NoteEntry:
     def shown(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in ("number", "id", "title", "batch", "status", "is_queued")} | {
             "reviewers": [{"name": holder.name, "finished": holder.finished} for holder in self.holders],
-            "downloaded": self.status == FINISHED and all(holder.is_downloaded for holder in self.holders),
+            "downloaded": self.status == FINISHED and all(holder.downloaded_at for holder in self.holders),
+            "last_download": _last_download([self]),
         }
 
 
@@ -78,7 +80,7 @@ class Filters(BaseModel):
 def entries(database: Database, person: Person, number: int | None = None) -> list[NoteEntry]:
     """List them in the order of their arrival, or give just one. A guest learns nothing of other people."""
     rows = database.run(
-        f"""SELECT number, id, title, batch, is_queued, ruling IS NOT NULL,
+        f"""SELECT number, id, title, batch, is_queued, ruling,
             reviewer, finished_at IS NOT NULL, outcome, has_work, is_downloaded
         FROM notes LEFT JOIN reviews ON note = number
         WHERE (?1 OR is_queued AND NOT ?2 OR EXISTS (SELECT 1 FROM reviews WHERE note = number AND reviewer = ?3))
@@ -87,9 +89,10 @@ def entries(database: Database, person: Person, number: int | None = None) -> li
         *(person.is_lead, person.is_guest, person.name, number),
     )
     found: dict[int, NoteEntry] = {}
-    for key, name, title, batch, is_queued, has_ruling, reviewer, finished, *work in rows:
+    for key, name, title, batch, is_queued, stored, reviewer, finished, *work in rows:
+        chosen = ruling.reviewer if (ruling := read_ruling(stored)) else None
         entry = found.setdefault(
-            key, NoteEntry(key, name, title, batch, bool(is_queued) and not person.is_guest, has_ruling)
+            key, NoteEntry(key, name, title, batch, bool(is_queued) and not person.is_guest, chosen)
         )
         if reviewer is not None:
             entry.holders.append(Holder(reviewer, bool(finished), *work))
@@ -106,8 +109,14 @@ def listing(every: list[NoteEntry], filters: Filters) -> dict[str, Any]:
         "notes": [entry.shown() for entry in passing[offset : offset + _PAGE]],
         "page": {"offset": offset, "size": _PAGE, "total": len(passing)},
         "counts": {status: statuses[status] for status in STATUSES},
+        "last_download": _last_download(every),
         "reviewers": [
             {"name": name, "finished": work[name, True], "open": work[name, False]}
             for name in sorted({name for name, _ in work})
         ],
     }
+
+
+def _last_download(notes: Iterable[NoteEntry]) -> int:
+    """In milliseconds, as the page counts, or 0."""
+    return max((holder.downloaded_at for entry in notes for holder in entry.holders), default=0) // 1000

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from hf_icd.app.database import Database, NewNote
 from hf_icd.app.folder import mark_version
-from hf_icd.app.people import GUEST
+from hf_icd.app.people import GUEST, Person
 from hf_icd.app.review import Review
 
 logger = logging.getLogger(__name__)
@@ -26,14 +26,25 @@ def migrate(folder: Path, database: Database) -> None:
                 continue
             number, note = database.enter(NewNote(review.id, review.text), batch="")
             review.uploaded = note.uploaded
-            database.save(number, GUEST + path.parent.name, review)
-            database.touch(number)
+            guest = GUEST + path.parent.name
+            if not _is_superseded(database, number, guest):
+                database.save(number, guest, review)
+                database.touch(number)
+            elif database.is_damaged(number, guest) or database.review(number, guest) != review:
+                logger.warning("%s is not taken, since the database has its note's review: move the file away.", path)
+                continue
             taken.append(path)
     mark_version(folder)
     for path in taken:
         path.unlink()
     if taken:
         logger.info("Moved %d reviews of an earlier release into the database in %s.", len(taken), folder)
+
+
+def _is_superseded(database: Database, number: int, guest: str) -> bool:
+    """A backup may bring back the marker too, so that says nothing. A team's member may have taken over the review."""
+    holders = database.run("SELECT reviewer FROM reviews WHERE note = ?", number)
+    return any(name == guest or not Person(name).is_guest for (name,) in holders)
 
 
 def _read(path: Path) -> Review | None:

@@ -17,7 +17,7 @@ GUEST = "guest-"
 _ROLES = ("leads", "coders")
 _SHORTEST_TOKEN = 16
 _LONGEST_NAME = 60
-_EXAMPLE = 'write [leads] and [coders], and below each lines such as "Ana Ruiz" = "TOKEN"'
+_EXAMPLE = 'write [leads] and [coders], and below each lines such as coder-1 = "TOKEN"'
 
 TeamLike = str | os.PathLike | Mapping[str, Mapping[str, str]]
 

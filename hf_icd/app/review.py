@@ -79,12 +79,14 @@ class Uploaded:
         codes: the file's own codes, each with its system.
         day: the date of service.
         id: the file's id, if another note had it already.
+        patient: whose note it is, by which training splits.
     """
 
     codes: dict[str, str] = field(default_factory=dict)
     setting: str | None = None
     day: str | None = None
     id: str | None = None
+    patient: str | None = None
 
 
 @dataclass(kw_only=True)

@@ -69,9 +69,10 @@ def serve(
     with _listen(host, port, loopback_only=not (token or no_token or members)) as listener:
         from hf_icd.app.store import Store
 
-        with closing(Store(reviews)) as store:
+        with closing(Store(reviews, waits=True)) as store:
             from hf_icd.app.application import create_app, server_of
             from hf_icd.app.editions import Editions
+            from hf_icd.app.intake import import_readers
             from hf_icd.app.provenance import describe_model
             from hf_icd.app.worker import stopping_quietly
             from hf_icd.builtin.coder import load_coder
@@ -82,6 +83,8 @@ def serve(
             editions = Editions(coder.model, setting, edition, _book_for_search(coder.model))
             editions.checks()  # An edition that the model lacks is refused here.
             coder("1")  # Libraries import lazily, and a job that is stopped must not be in the middle of that.
+            import_readers()
+            store.bring_up_to_date()  # Not before now: a start that fails leaves an earlier release's folder usable.
             app = create_app(
                 coder, describe_model(coder.model, model), store, token, no_token, team=members, editions=editions
             )

@@ -1,6 +1,6 @@
 """A note with everyone's finished reviews of it, and the lines of a download that they give."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from hf_icd.app.people import Person
@@ -23,14 +23,17 @@ def outcome(review: Review) -> str:
 
 @dataclass
 class SharedNote:
-    """`reviews` are the finished ones by reviewer, the earliest first."""
+    """`reviews` are the finished ones by reviewer, the earliest first. `damaged` names those that can't be read."""
 
     reviews: dict[str, Review]
     ruling: Ruling | None = None
+    damaged: list[str] = field(default_factory=list)
 
     @property
     def standing(self) -> str | None:
-        """Name the reviewer whose codes count, or give None while reviews differ."""
+        """Name the reviewer whose codes count, or give None while reviews differ or one is damaged."""
+        if self.damaged:
+            return None
         if self.ruling:
             return self.ruling.reviewer
         return next(iter(self.reviews)) if len(set(map(outcome, self.reviews.values()))) == 1 else None
@@ -38,19 +41,21 @@ class SharedNote:
     @property
     def is_of_guests(self) -> bool:
         """Guests have no lead, so each one's review stands alone."""
-        return self.ruling is None and all(Person(name).is_guest for name in self.reviews)
+        return self.ruling is None and all(Person(name).is_guest for name in [*self.reviews, *self.damaged])
 
     def row(self) -> dict[str, Any] | None:
         """Give a line of the download: a training record, and how it came about."""
         if (name := self.standing) is None:
             return None
         review = self.reviews[name]
+        uploaded = asdict(review.uploaded) | {"codes": list(review.uploaded.codes)}
         return {
             "format_version": FORMAT_VERSION,
             "id": review.id,
             "text": review.text,
+            "patient": uploaded.pop("patient"),
             **_work(name, review),
-            "uploaded": asdict(review.uploaded) | {"codes": list(review.uploaded.codes)},
+            "uploaded": uploaded,
             "decided_by": self.ruling and {"lead": self.ruling.by, "time": self.ruling.time},
             "other_reviews": [_work(other, own) for other, own in self.reviews.items() if other != name],
         }

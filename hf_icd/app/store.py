@@ -2,9 +2,9 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from starlette.exceptions import HTTPException
@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from hf_icd.app.copies import Copies, Lines
 from hf_icd.app.database import DamagedRecord, Database, NewNote, dump
 from hf_icd.app.folder import claim
-from hf_icd.app.listing import DISPUTED, FINISHED, FREE, NoteEntry, entries
+from hf_icd.app.listing import DISPUTED, FINISHED, FREE, Holder, NoteEntry, entries
 from hf_icd.app.migration import migrate
 from hf_icd.app.people import Person
 from hf_icd.app.review import Review, now
@@ -45,17 +45,23 @@ class FinishedNotes:
 class Store:
     """A change reaches the disk before it counts, and a failed one changes nothing."""
 
-    def __init__(self, folder: str | os.PathLike | None = None) -> None:
+    def __init__(self, folder: str | os.PathLike | None = None, *, waits: bool = False) -> None:
+        """Claim the folder. A store that `waits` leaves its files as they are until `bring_up_to_date`."""
+        self._given_back: set[tuple[str, int]] = set()
         self.folder = None if folder is None else Path(folder).expanduser()
         with ExitStack() as opened:
             if self.folder:
                 opened.callback(claim(self.folder).release)
             self.database = opened.enter_context(closing(Database(self.folder)))
-            if self.folder:
-                migrate(self.folder, self.database)
             self._copies = Copies(self.folder, self.database)
-            self._copies.renew()
+            if not waits:
+                self.bring_up_to_date()
             self.close = opened.pop_all().close
+
+    def bring_up_to_date(self) -> None:
+        if self.folder:
+            migrate(self.folder, self.database)
+        self._copies.renew()
 
     def entries(self, person: Person) -> list[NoteEntry]:
         return entries(self.database, person)
@@ -100,13 +106,19 @@ class Store:
             every = [entry for entry in self.entries(person) if entry.number != after]
             own = [entry.number for entry in every if (held := entry.held_by(person)) and not held.finished]
             free = [entry.number for entry in every if entry.status == FREE]
-            if later := [number for number in own if number > after]:
-                return later[0]
+
+            def first_whole(numbers: Iterable[int]) -> int | None:
+                return next((number for number in numbers if not self.database.is_damaged(number, person.name)), None)
+
+            if later := first_whole(number for number in own if number > after):
+                return later
             for number in free:
+                if (person.name, number) in self._given_back:
+                    continue
                 with suppress(DamagedRecord):  # One such note must not hold up the queue.
                     self.take(person, number)
                     return number
-            return next(iter(own), None)
+            return first_whole(own)
 
     def own(self, person: Person, number: int) -> Review:
         self.entry(person, number)
@@ -130,13 +142,15 @@ class Store:
         if reviewer != person.name and not person.is_lead:
             raise HTTPException(403, "Only a lead can free someone else's note.")
         with self._changing([number]):
-            if not self.entry(person, number).is_queued:
+            if not (self.entry(person, number).is_queued or person.is_lead):
                 raise HTTPException(409, "This note is not from the team's queue: remove it instead.")
             if reviewer in self.database.finishers(number):
                 if not self.database.is_damaged(number, reviewer):
                     raise HTTPException(409, "This review is finished: its reviewer must reopen it first.")
                 self.database.touch(number)
             self.database.run("DELETE FROM reviews WHERE note = ? AND reviewer = ?", number, reviewer)
+            if reviewer == person.name:
+                self._given_back.add((reviewer, number))
 
     def settle(self, lead: Person, number: int, reviewer: str, seen: int) -> None:
         """Let one review stand. `seen` is the state of the note that the lead compared."""
@@ -160,13 +174,15 @@ class Store:
                 continue
             if row := note.row() if person.is_lead else note.row_of(person.name):
                 found.lines[number] = json.dumps(row) + "\n"
+            elif note.damaged:
+                found.damaged += 1
             else:
                 found.disputed += bool(note.reviews)
         return found
 
     def confirm(self, person: Person, receipt: int) -> None:
         """Record that a download has arrived. Notes that have changed since are not part of it."""
-        query = """UPDATE reviews SET is_downloaded = 1 WHERE note = ?1 AND finished_at IS NOT NULL
+        query = """UPDATE reviews SET is_downloaded = ?4 WHERE note = ?1 AND finished_at IS NOT NULL
             AND (?2 OR reviewer = ?3) AND (SELECT changed FROM notes WHERE number = ?1) < ?4"""
         with self.database.transaction():
             for number in self.download(person).lines:
@@ -181,17 +197,23 @@ class Store:
             for holder in entry.holders if person.is_lead else filter(None, [entry.held_by(person)]):
                 if self.database.is_damaged(number, holder.name):
                     continue
-                if holder.finished and not holder.is_downloaded:
+                if holder.finished and not holder.downloaded_at:
                     raise HTTPException(409, "Nobody has downloaded this finished note: download it, or reopen it.")
-                if entry.is_queued and not holder.finished and holder.name != person.name:
-                    raise HTTPException(409, f"{holder.name} is working on this note: free it first.")
+                if not holder.finished and holder.name != person.name:
+                    raise HTTPException(409, f"{holder.name} is working on this note: take it back first.")
             self._delete(person, number)
 
     def remove_many(self, person: Person, only_finished: bool) -> tuple[int, int]:
         """Remove the notes that hold no work but what is downloaded. Count those that go, and those that stay."""
+
+        def lets_go(holder: Holder) -> bool:
+            # A guest holds every note of their upload, and none is at work where there is a lead.
+            is_idle = holder.name == person.name or Person(holder.name).is_guest
+            return bool(holder.downloaded_at) or (is_idle and not holder.has_work)
+
         with self.database.lock:
             chosen = [own for own in self.entries(person) if own.status in (FINISHED, DISPUTED) or not only_finished]
-            going = [own.number for own in chosen if all(one.is_downloaded or not one.has_work for one in own.holders)]
+            going = [own.number for own in chosen if all(map(lets_go, own.holders))]
             with self._changing(going):
                 for number in going:
                     self._delete(person, number)
@@ -205,11 +227,9 @@ class Store:
                 for number in numbers:
                     statement = "UPDATE reviews SET reviewer = ? WHERE note = ? AND reviewer = ?"
                     self.database.run(statement, member.name, number, guest.name)
-                    self.database.run(
-                        "UPDATE notes SET ruling = json_set(ruling, '$.reviewer', ?) "
-                        "WHERE number = ? AND json_extract(ruling, '$.reviewer') = ?",
-                        *(member.name, number, guest.name),
-                    )
+                    if (ruling := self.database.ruling(number)) and ruling.reviewer == guest.name:
+                        renamed = dump(replace(ruling, reviewer=member.name))
+                        self.database.run("UPDATE notes SET ruling = ? WHERE number = ?", renamed, number)
         return len(numbers)
 
     @contextmanager
@@ -236,8 +256,8 @@ class Store:
         self.database.run(
             "DELETE FROM reviews WHERE note = ? AND (? OR reviewer = ?)", number, person.is_lead, person.name
         )
-        unruled = "UPDATE notes SET ruling = NULL WHERE number = ? AND json_extract(ruling, '$.reviewer') = ?"
-        self.database.run(unruled, number, person.name)
+        if (ruling := self.database.ruling(number)) and ruling.reviewer == person.name:
+            self.database.run("UPDATE notes SET ruling = NULL WHERE number = ?", number)
         unheld = "NOT EXISTS (SELECT 1 FROM reviews WHERE note = number)"
         self.database.run(
             f"DELETE FROM notes WHERE number = ? AND (? OR NOT is_queued) AND {unheld}", number, person.is_lead

@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import sys
+from datetime import date
 
 import pytest
 from playwright.sync_api import expect
@@ -95,6 +97,12 @@ def test_a_claim_by_keyboard_alone_and_axe_finds_nothing(browser, builtin_url):
         page.keyboard.insert_text(CLAIM)
         assert press(page, "Tab", "Enter") == "code-I12.9"
         expect(card(page, "I12.9")).to_contain_text("I.C.9")
+        assert (press(page, "j"), press(page, "n")) == ("code-N18.4", "code-M10.9")
+        press(page, "a", "j", "j", "p")
+        assert list(shown(page)) == ["M10.9", "I12.9", "N18.4"]
+        press(page, "J", "R")
+        assert list(shown(page).items()) == [("I12.9", "rejected"), ("M10.9", "accepted"), ("N18.4", "rejected")]
+        assert press(page, *"uuuun") == "code-I12.9"
         assert press(page, "a", "r", "u") == "code-N18.4"
         assert shown(page) == {"I12.9": "accepted", "N18.4": "undecided", "M10.9": "undecided"}
         assert press(page, "a", "c", *"idiopathic left knee", "Enter") == "code-M10.062"
@@ -112,6 +120,9 @@ def test_a_claim_by_keyboard_alone_and_axe_finds_nothing(browser, builtin_url):
         page.emulate_media(color_scheme="dark")
         check_with_axe(page)
         assert press(page, "f") == "next"
+        for key in "/c":
+            assert press(page, key, *"gl") == "search"
+            press(page, "Escape")
         assert (press(page, "g"), press(page, "/")) == ("list", "filter")
         check_with_axe(page)
         (row,) = download(page)
@@ -124,6 +135,7 @@ def test_the_setting_can_be_chosen_and_the_note_is_a_few_tabs_from_any_code(brow
         paste(page, CLAIM)
         page.select_option("#setting", "inpatient")
         expect(card(page, "J18.9")).to_have_class("undecided ")
+        expect(page.locator("#message")).to_contain_text("Undo can't go back")
         card(page, "M10.9").locator("b").click()
         stops = [press(page, "Shift+Tab") for _ in range(5)]
         assert any(stop.startswith("mark-") for stop in stops), stops
@@ -205,6 +217,7 @@ def test_signing_in_and_stepping_through_an_upload_leaves_nothing_on_disk(browse
         page.keyboard.press("Enter")
         expect(page.locator("#notes tr")).to_have_count(4)
         click(page, "Remove all notes")
+        expect(page.locator("#asked")).to_contain_text(re.compile(rf"{date.today().year}.*Do you have that file"))
         click(page, "Remove")
         expect(page.locator("#paste")).to_be_visible()
     # A number is a descriptor: a pipe, or Python's own cache of bytecode.

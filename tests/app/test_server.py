@@ -153,14 +153,14 @@ def test_the_recipe_for_a_space_installs_its_own_wheel_and_runs(serving, monkeyp
 
 def test_ctrl_c_ends_the_server_in_the_middle_of_a_note():
     program = """
-import signal
+import signal, sys
 import hf_icd, hf_icd.app.provenance, hf_icd.app.server, hf_icd.builtin.coder
 from hf_icd.cli.main import main
 from tests.app.support import MODEL, KeywordCoder
 
 class Telling(KeywordCoder):
     def __call__(self, text):
-        print(text, flush=True)
+        print(text, *{'docx', 'openpyxl', 'pyarrow.parquet', 'pypdf'} - set(sys.modules), flush=True)
         return super().__call__(text)
 
 hf_icd.builtin.coder.load_coder = lambda *arguments, **options: Telling()
@@ -174,7 +174,8 @@ raise SystemExit(main(["serve", "--port", "0"]))
         try:
             url = next(found[0] for line in server.stdout if (found := re.search(r"http://[\d.:]+", line)))
             answer = clients.submit(Client(url).post, "/predict", json={"inputs": "forever"})
-            assert "forever\n" in server.stdout
+            running_note = next(line for line in server.stdout if line.startswith("forever"))
+            assert running_note == "forever\n", "An upload that is stopped must not be within these imports."
             server.send_signal(signal.SIGINT)
             assert (answer.result().status_code, server.wait(60), server.stdout.read()) == (503, 0, "")
         finally:

@@ -4,11 +4,13 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
-from hf_icd.app import copies
+from hf_icd.app import copies, migration
 from hf_icd.app.database import Database
+from hf_icd.app.people import Person
 from hf_icd.app.store import Store
 from hf_icd.data.notes.reviews import reviewed_with
 from hf_icd.runtime.core.errors import IcdError, IcdWarning
@@ -26,6 +28,16 @@ def pinned(version):
 def kept(old, new):
     """Give as much of `new` as `old` has keys for."""
     return {key: kept(old[key], new[key]) for key in old if key != "format_version"} if isinstance(old, dict) else new
+
+
+def alter(folder, statement):
+    with closing(sqlite3.connect(folder / "reviews.sqlite")) as database, database:
+        database.execute(statement)
+
+
+def second_guest(old):
+    (first,) = old.glob("*/")
+    return shutil.copytree(first, old / ("f" * 32))
 
 
 @pytest.fixture
@@ -87,9 +99,107 @@ def test_a_migration_that_is_cut_short_loses_nothing(old, monkeypatch):
         assert len(Reviewer(url, KEY).notes()) == 4
 
 
+@pytest.mark.parametrize("step", [(migration, "mark_version"), (Path, "unlink")], ids=["marking", "unlinking"])
+def test_a_migration_that_is_cut_short_after_its_commit_ends_at_the_next_start(old, monkeypatch, caplog, step):
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        usual = getattr(*step)
+        patch.setattr(*step, lambda path, **more: usual(path, **more) if path.name.startswith(".") else 1 / 0)
+        Store(old)
+    assert len(list(old.glob("*/*.review"))) == 4
+    with closing(Store(old)) as store:
+        assert len(store.entries(Person.with_key(KEY))) == 4
+    assert (list(old.glob("*/*.review")), "not taken" in caplog.text) == ([], False)
+
+
+@pytest.mark.parametrize("adopted", [False, True])
+def test_a_restored_old_file_never_replaces_newer_work(old, caplog, adopted):
+    path, person = min(old.glob("*/*.review")), Person.with_key(KEY)
+    backup = path.read_bytes()
+    with closing(Store(old)) as store:
+        if adopted:
+            store.adopt(person, person := Person("coder-1"))
+        number = store.entries(person)[0].number
+        store.change(person, number, lambda review: setattr(review, "finished_at", None))
+    path.write_bytes(backup)
+    with closing(Store(old)) as store:
+        assert [(own.name, own.finished) for own in store.entry(Person("lead-1", True), number).holders] == [
+            (person.name, False)
+        ]
+    assert (path.read_bytes(), path.name in caplog.text) == (backup, True)
+
+
+def test_a_start_that_fails_leaves_an_old_folder_as_it_was(old, cli):
+    before = {path: path.read_bytes() for path in old.rglob("*.*")}
+    assert cli("serve", "--port", 0, "--reviews", old, "--language", "xx").refused("xx")
+    assert {path: path.read_bytes() for path in before} == before
+
+
+def test_a_copy_with_a_review_that_the_database_lacks_is_kept(folder):
+    copy = folder / "team" / "finished.jsonl"
+    Store(folder).close()
+    assert not list(folder.glob("*/*.old"))
+    copy.write_text(newer := copy.read_text().replace('"codes": ["I10"]', '"codes": ["I15.0"]'))
+    Store(folder).close()
+    assert [path.read_text() for path in folder.glob("*/*.old")] == [newer]
+
+
+def test_a_guests_damaged_review_does_not_hold_back_anothers(old):
+    other = second_guest(old)
+    Store(old).close()
+    alter(old, f"UPDATE reviews SET content = '{{' WHERE reviewer = 'guest-{other.name}'")
+    with closing(Store(old)) as store:
+        good, bad = (store.download(person) for person in (Person.with_key(KEY), Person(f"guest-{other.name}")))
+    assert [(len(own.lines), own.damaged) for own in (good, bad)] == [(2, 0), (0, 2)]
+    assert [row["id"] for row in copied(old)] == ["first", "second"]
+
+
+@pytest.mark.parametrize("damage", ["'{'", "replace(ruling, 'Ana', 'An')"])
+def test_a_damaged_ruling_can_be_made_again(folder, damage):
+    alter(folder, f"UPDATE notes SET ruling = {damage}")
+    with running(folder=folder, team=TEAM) as url:
+        lead = members(url)[0]
+        assert lead.statuses()["settled"] == "disputed"
+        assert lead.settle(lead.notes()[0]["number"], "Ben").ok
+        assert [row["codes"] for row in lead.download()] == [["I10"]]
+        assert lead.delete(f"/review/notes/{lead.notes(status='free')[0]['number']}").ok
+
+
+def test_a_coders_damaged_review_does_not_hold_up_their_next_note(folder):
+    alter(folder, "UPDATE reviews SET content = '{' WHERE finished_at IS NULL")
+    with running(folder=folder, team=TEAM) as url:
+        ana = members(url)[1]
+        assert (ana.take()["id"], ana.take(after=ana.number)) == ("free", None)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_review_replaces_the_codes_of_another_files_row(folder, tmp_path, order):
+    (row,) = pinned("v2")
+    billed = [
+        {"id": "settled", "text": row["text"], "codes": ["R50.9"]},
+        {"id": "b", "text": "Cough", "codes": ["R05.9"]},
+    ]
+    (tmp_path / "billed.jsonl").write_text("\n".join(map(json.dumps, billed)))
+    with pytest.warns(IcdWarning, match="billed.jsonl.*has a review"):
+        records = read_records([tmp_path / "billed.jsonl", folder][::order], ["icd10cm", "icd10pcs"])
+    assert [own["codes"] for own in records] == [row["codes"], ["R05.9"]]
+
+
+def test_a_reviews_folder_hides_no_file_beside_it(folder, tmp_path):
+    (tmp_path / "reviews.csv").write_text("id,text,codes\nb,Cough,R05.9\n")
+    assert sorted(own["id"] for own in read_records(tmp_path, ["icd10cm", "icd10pcs"])) == ["b", "settled"]
+
+
+def test_old_reviewers_who_share_an_id_train_as_they_would_after_migration(old):
+    for path in second_guest(old).iterdir():
+        path.write_text(path.read_text().replace('No fever."', 'No fever now."'))
+    before = {own["id"]: own["text"] for own in read_records(old, ["icd10cm"])}
+    Store(old).close()
+    assert {"No fever.", "No fever now."} < set(before.values())
+    assert before == {own["id"]: own["text"] for own in read_records(old, ["icd10cm"])}
+
+
 def test_old_reviews_that_differ_are_never_joined_and_a_lead_can_settle_them(old):
-    (first,) = old.glob("*/")
-    other = shutil.copytree(first, old / ("f" * 32))
+    other = second_guest(old)
     for path in other.iterdir():  # In one note they accept the fever, and another has the same id but another text.
         lines = path.read_text().splitlines(keepends=True)
         lines = [line.replace("rejected", "accepted") if '"second"' in line else line for line in lines]
@@ -146,7 +256,8 @@ def test_a_version_1_review_has_its_language_from_its_models_folder(old, tmp_pat
     assert reviewed_with(old, None) == (None, ("icd10cm",))
     (tmp_path / "keywords").mkdir()
     (tmp_path / "keywords" / "config.json").write_text('{"language": "es", "code_systems": ["icd10pcs"]}')
-    assert reviewed_with(old, None) == ("es", ("icd10pcs",))
+    download = FORMATS / "v1" / "reviewed-notes.jsonl"
+    assert reviewed_with(old, None) == reviewed_with(download, None) == ("es", ("icd10pcs",))
 
 
 @pytest.mark.parametrize("content", ['{"form', "[]", '{"format_version": 1, "id": "a", "text": "\\ud800"}'])
@@ -165,8 +276,7 @@ def test_a_damaged_old_file_is_named_and_left_alone(old, caplog, content):
 
 @pytest.mark.parametrize("damage", ["'{'", "x'ff00'", "'[]'", "replace(content, 'icd10cm', 'icd')"])
 def test_a_damaged_record_stops_nothing_else(folder, damage):
-    with closing(sqlite3.connect(folder / "reviews.sqlite")) as database, database:
-        database.execute(f"UPDATE reviews SET content = {damage} WHERE reviewer = 'Ben'")
+    alter(folder, f"UPDATE reviews SET content = {damage} WHERE reviewer = 'Ben'")
     with running(folder=folder, team=TEAM) as url:
         lead, ana, ben = members(url)
         number = lead.notes()[0]["number"]
@@ -180,8 +290,7 @@ def test_a_damaged_record_stops_nothing_else(folder, damage):
 
 
 def test_a_damaged_note_does_not_hold_up_the_queue(folder):
-    with closing(sqlite3.connect(folder / "reviews.sqlite")) as database, database:
-        database.execute("UPDATE notes SET uploaded = '{' WHERE id = 'free'")
+    alter(folder, "UPDATE notes SET uploaded = '{' WHERE id = 'free'")
     with running(folder=folder, team=TEAM) as url:
         lead, _, ben = members(url)
         lead.upload("n.csv", TABLE)

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.app.support import TABLE, TEAM, Reviewer, copied, members, running, verdicts
+from tests.reading import read_records
 
 
 @pytest.fixture
@@ -92,6 +93,35 @@ def test_a_note_that_is_given_back_is_free_again(team):
     assert ben.take()["id"] == "a"
     ben.finish()
     assert "finished" in ben.post(f"/review/notes/{number}/give-back").json()["error"]
+
+
+def test_the_next_note_is_not_the_one_given_back(team):
+    _, ana, ben = team
+    ana.post(f"/review/notes/{ana.take()['number']}/give-back")
+    assert (ana.take()["id"], ana.take(after=ana.number), ben.take()["id"]) == ("b", None, "a")
+
+
+def test_a_lead_removes_no_note_that_someone_else_has_open(team):
+    lead, ana, ben = team
+    ana.take()
+    ben.paste()
+    ben.do("accept", "I10")
+    assert lead.delete("/review/notes").json() == {"removed": 1, "kept": 2}
+    pasted = f"/review/notes/{ben.number}"
+    assert "Ben is working" in lead.delete(pasted).json()["error"]
+    assert lead.post(f"{pasted}/give-back?reviewer=Ben").ok
+    assert lead.delete(pasted).ok
+    assert lead.statuses() == {"a": "in progress"}
+
+
+def test_an_uploads_patients_reach_training(team, tmp_path):
+    lead, ana, _ = team
+    lead.upload("n.csv", b"id,text,who\nc,A fever again.,007\n", patient="who")
+    for note in lead.notes()[1:]:
+        ana.open(note["number"])
+        ana.finish("R50.9")
+    assert [row["patient"] for row in lead.download()] == [None, "007"]
+    assert [record.get("patient") for record in read_records(tmp_path, ["icd10cm"])] == [None, "007"]
 
 
 def test_the_lead_decides_between_reviews_that_differ(team, tmp_path):

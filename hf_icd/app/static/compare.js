@@ -47,7 +47,7 @@ function row(note, code) {
   );
 }
 
-function choice({ number, seen, status, standing, decided_by, is_queued, damaged }, { name, finished }) {
+function choice({ number, seen, status, standing, decided_by, damaged }, { name, finished }) {
   const button = (text, work) => {
     const onclick = () => step(() => work().finally(() => openComparison(number)));
     return make("button", { onclick, "aria-label": `${text}: ${nameOf(name)}` }, text);
@@ -57,7 +57,7 @@ function choice({ number, seen, status, standing, decided_by, is_queued, damaged
       if (!(await ask(`Take this note from ${nameOf(name)}? Their decisions on it are lost.`, "Take it back"))) return;
       await call("POST", `notes/${number}/give-back`, { reviewer: name });
     };
-    return is_queued ? button("Take it back", free) : finished ? "damaged" : "in progress";
+    return button("Take it back", free);
   }
   if (status !== "disputed" && (!decided_by || name === standing)) return decided_by ? "chosen" : "finished";
   return button("Use this review", () => call("POST", `notes/${number}/settle`, { reviewer: name, seen }));

@@ -58,7 +58,7 @@ function draw() {
   part("setting").value = review.setting;
   part("setting").options[0].text =
     review.setting === "auto" && review.read_as ? `Read as ${review.read_as}` : "Tell from the note";
-  part("search").disabled = part("setting").disabled = finished;
+  part("search").readOnly = part("setting").disabled = finished;
   Object.assign(part("slider"), { max: weaker.length, disabled: finished || !weaker.length });
   part("slider").value = weaker.filter((score) => score >= review.cutoff).length;
   drawCutoff();
@@ -194,7 +194,10 @@ export function run(name, label, more = {}) {
 
 // The box takes focus at once, so that the letters that follow are not taken for keys.
 function search(name, label) {
-  if (desk.review.finished) return say("This note is finished: reopen it to change it.", true);
+  if (desk.review.finished) {
+    part("search").focus();
+    return say("This note is finished: press Esc, and reopen it to change it.", true);
+  }
   if (name === "add") return startSearch(adding());
   step(() => {
     label ??= desk.picked;
@@ -252,6 +255,7 @@ part("setting").onchange = ({ target: { value } }) =>
     try {
       desk.review = await call("POST", `notes/${desk.note.number}/open`, { setting: value });
       desk.picked = (codeOf(desk.picked) ?? rows()[0])?.label;
+      say("The note was coded again. Your decisions stay, but Undo can't go back past this.");
     } finally {
       draw();
     }

@@ -112,12 +112,25 @@ async function download() {
   say(response.headers.get("X-Remark"));
 }
 
+// A page can't tell whether the browser saved a download, or the reviewer cancelled it.
+function aboutDownload({ last_download }) {
+  if (!last_download) return "";
+  const time = new Date(last_download).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+  return ` The last download was on ${time}. Do you have that file? If not, cancel and download again.`;
+}
+
 async function removeMany(only_finished) {
   const which = only_finished ? "the finished notes" : "all notes";
-  if (!(await ask(`Remove ${which}? Those with work that nobody has downloaded stay.`, "Remove"))) return;
+  const question = `Remove ${which}? Those that someone else has open, or with work that nobody has downloaded, stay.`;
+  if (!(await ask(question + aboutDownload(await call("GET", "notes")), "Remove"))) return;
   const { removed, kept } = await call("DELETE", "notes", { only_finished });
   await showList();
-  say(`Notes removed: ${removed}.` + (kept ? ` Kept, because their work is not downloaded: ${kept}.` : ""));
+  say(`Notes removed: ${removed}.` + (kept ? ` Kept, because they are open or not downloaded: ${kept}.` : ""));
+}
+
+function removeOne() {
+  const question = "Remove this note and its decisions? This can't be undone.";
+  return letGo(question + aboutDownload(desk.review ?? desk.note), "Remove", "DELETE", "");
 }
 
 async function letGo(question, agreement, method, path) {
@@ -137,7 +150,7 @@ const STEPS = {
   later: () => drawList(page.offset + page.size),
   "remove-finished": () => removeMany(true),
   "remove-all": () => removeMany(false),
-  remove: () => letGo("Remove this note and its decisions? This can't be undone.", "Remove", "DELETE", ""),
+  remove: removeOne,
   "give-back": () =>
     letGo("Give this note back to the queue? Your decisions on it are lost.", "Give it back", "POST", "/give-back"),
 };

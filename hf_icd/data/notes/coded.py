@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from hf_icd.data.files.hub_rows import has_splits
@@ -10,7 +11,7 @@ from hf_icd.data.notes.encounters import group_encounters
 from hf_icd.data.notes.label_files import apply_labels, read_labels
 from hf_icd.data.notes.note import BadRecord, Note, text_key
 from hf_icd.data.notes.reading import all_records
-from hf_icd.data.notes.reviews import DISPUTE
+from hf_icd.data.notes.reviews import DISPUTE, REPLACED
 from hf_icd.data.notes.row_codes import OTHER_VERSION, Reading
 from hf_icd.data.notes.scanning import input_name, open_inputs
 from hf_icd.runtime.core.errors import IcdError, check_choice
@@ -154,7 +155,7 @@ class CodedNotes:
         return kept
 
     def _merge(self, rows: list[Note]) -> list[Note]:
-        """Join the rows of one note: those of one id or, where there are no ids, of one text."""
+        """Join the rows of one note: those of one id or, where there are no ids, of one text. A review overrules."""
         notes: dict[tuple, Note] = {}
         repeated, disputed = set(), set()
         for row in rows:
@@ -164,9 +165,14 @@ class CodedNotes:
                 note.patient = note.patient or row.patient
                 if row.patient not in (None, note.patient):
                     raise IcdError(str(row.refused("This id has two patients: check --id-column.")))
+                if row.is_review != note.is_review:
+                    review, other = (row, note) if row.is_review else (note, row)
+                    notes[key] = replace(review, patient=note.patient)
+                    self.reading.notices.add(other.place, REPLACED)
+                    continue
                 if row.evidence and row.text != note.text:
                     raise IcdError(str(row.refused("Its evidence is for another spacing of the text.")))
-                if row.is_review and note.is_review and set(row.codes) != set(note.codes):
+                if row.is_review and set(row.codes) != set(note.codes):
                     disputed.add(key)
                     self.reading.notices.add(row.place, DISPUTE)
                 repeated.add(key)

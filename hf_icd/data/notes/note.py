@@ -80,6 +80,11 @@ def id_key(note_id: str) -> str | None:
     return hashlib.blake2b(note_id.encode(errors="surrogatepass"), digest_size=8).hexdigest() if note_id else None
 
 
+def suffixed_id(note_id: str, text: str) -> str:
+    """Give an id for a note whose own belongs to another text."""
+    return f"{note_id}-{text_key(text).hex()[:6]}"
+
+
 def text_key(text: str) -> bytes:
     """Give a short digest that is the same for texts that differ only in white space."""
     return hashlib.blake2b(" ".join(text.split()).encode(errors="surrogatepass"), digest_size=8).digest()

@@ -11,7 +11,7 @@ from hf_icd.data.files.notices import Notices
 from hf_icd.data.files.sources import Source
 from hf_icd.data.notes.columns import Columns
 from hf_icd.data.notes.encounters import group_encounters
-from hf_icd.data.notes.note import BadRecord, Note, text_key
+from hf_icd.data.notes.note import BadRecord, Note, suffixed_id, text_key
 from hf_icd.data.notes.row_codes import OTHER_VERSION, Reading
 from hf_icd.data.notes.scanning import CODIESP, STDIN, Records, open_inputs, scan
 from hf_icd.runtime.core.errors import IcdError
@@ -70,13 +70,19 @@ def stream_notes(inputs: Sequence[Any], reading: Reading, splits: Sequence[str] 
 
 
 def all_records(inputs: Sequence[Any], reading: Reading, splits: Sequence[str] = ()) -> Records:
-    """Yield every row and file. Number the notes that have no id, and refuse an id that has two texts."""
+    """Yield every row and file. Number the notes that have no id, and refuse an id that has two texts.
+
+    Reviewers of version 1 each had ids of their own, so there the second text gets the suffix that the server gives it.
+    """
     texts: dict[tuple[str | None, str], bytes] = {}
+    reviewed: dict[str, bytes] = {}
     for number, record in enumerate((record for item in inputs for record in scan(item, reading, splits)), 1):
         if isinstance(record, Note) and record.numbered:
             record.id = str(number)
         elif isinstance(record, Note):
             key = text_key(record.text)
+            if record.is_review and reviewed.setdefault(record.id, key) != key:
+                record.id = suffixed_id(record.id, record.text)
             first = texts.setdefault((record.encounter, record.id), key)
             if key not in (first, _EMPTY):  # With one row for each code, the text may be on the first alone.
                 record = record.refused(_TWO_TEXTS)

@@ -13,24 +13,23 @@ from hf_icd.runtime.terminology.systems import SYSTEMS
 MARKER_FILE = "hf_icd_reviews.json"
 FINISHED_FILE = "finished.jsonl"
 DISPUTE = "Two reviews of this note differ, so it is left out: serve its folder with --team, and let a lead decide."
+REPLACED = "This note has a review, whose codes are used in place of this row's."
 
 
 def finished_files(folder: str, names: list[str]) -> list[str]:
-    """Of a reviews folder's files, give those with the finished notes. Of any other folder's, give all."""
-    if not any(PurePosixPath(name).name == MARKER_FILE for name in names):
-        return names
-    if not (finished := [name for name in names if PurePosixPath(name).name == FINISHED_FILE]):
+    """Give a folder's files, but of each reviews folder among them only those with the finished notes."""
+    roots = tuple(name.removesuffix(MARKER_FILE) for name in names if PurePosixPath(name).name == MARKER_FILE)
+    kept = [name for name in names if not name.startswith(roots) or PurePosixPath(name).name == FINISHED_FILE]
+    if roots and not kept:
         raise FileFault(folder, "No note in it is finished: finish some on the review page.")
-    return finished
+    return kept
 
 
 def reviewed_with(data: Any, language: str | None) -> tuple[str | None, tuple[str, ...]]:
     """Give the language and the code systems of the models behind some reviews. A given `language` stays."""
     languages, systems = set[Any](), set[str]()
-    for row, is_in_folder in _rows(data if isinstance(data, list | tuple) else [data]):
-        model = row["model"]
-        if is_in_folder and not model.get("code_systems"):
-            model = _config_of(row)
+    for row in _rows(data if isinstance(data, list | tuple) else [data]):
+        model = row["model"] if row["model"].get("code_systems") else _config_of(row)
         languages.add(model.get("language"))
         systems.update(model.get("code_systems") or ())
     languages.discard(None)
@@ -39,7 +38,7 @@ def reviewed_with(data: Any, language: str | None) -> tuple[str | None, tuple[st
     return language or next(iter(languages), None), tuple(name for name in SYSTEMS if name in systems)
 
 
-def _rows(inputs: Sequence[Any]) -> Iterator[tuple[dict[str, Any], bool]]:
+def _rows(inputs: Sequence[Any]) -> Iterator[dict[str, Any]]:
     """Stop at a line that is no review. If it is a fault, the reader of notes reports it."""
     for path in (Path(item).expanduser() for item in inputs if isinstance(item, str | os.PathLike)):
         is_folder = os.path.isfile(path / MARKER_FILE)  # noqa: PTH113  Unlike `Path`'s, it takes any string.
@@ -49,7 +48,7 @@ def _rows(inputs: Sequence[Any]) -> Iterator[tuple[dict[str, Any], bool]]:
                 for line in lines:
                     if (row := _review(line)) is None:
                         break
-                    yield row, is_folder
+                    yield row
 
 
 def _review(line: bytes) -> dict[str, Any] | None:
