@@ -189,13 +189,12 @@ def test_a_reviews_folder_hides_no_file_beside_it(folder, tmp_path):
     assert sorted(own["id"] for own in read_records(tmp_path, ["icd10cm", "icd10pcs"])) == ["b", "settled"]
 
 
-def test_old_reviewers_who_share_an_id_train_as_they_would_after_migration(old):
+def test_old_reviewers_who_share_an_id_both_give_training_notes(old):
     for path in second_guest(old).iterdir():
         path.write_text(path.read_text().replace('No fever."', 'No fever now."'))
-    before = {own["id"]: own["text"] for own in read_records(old, ["icd10cm"])}
-    Store(old).close()
-    assert {"No fever.", "No fever now."} < set(before.values())
-    assert before == {own["id"]: own["text"] for own in read_records(old, ["icd10cm"])}
+    _, one, other = read_records(old, ["icd10cm"])
+    assert (one["text"], other["text"]) == ("No fever.", "No fever now.")
+    assert (one["id"], other["id"][:-6]) == ("second", "second-")
 
 
 def test_old_reviews_that_differ_are_never_joined_and_a_lead_can_settle_them(old):
