@@ -141,7 +141,7 @@ def test_the_cache_key_covers_all_that_it_is_built_from(monkeypatch, tmp_path):
 
 def test_it_is_built_once_and_again_if_damaged(coder, monkeypatch, tmp_path):
     builds = []
-    monkeypatch.setattr(builtin, "_build", lambda: builds.append(1) or coder.model)
+    monkeypatch.setattr(builtin, "_build", lambda *_: builds.append(1) or coder.model)
     monkeypatch.setenv("HF_ICD_CACHE", str(tmp_path))
     for name in ("old", "older"):
         (tmp_path / "builtin" / name).mkdir(parents=True)
@@ -155,7 +155,7 @@ def test_it_is_built_once_and_again_if_damaged(coder, monkeypatch, tmp_path):
 
 def test_it_works_without_a_cache(coder, monkeypatch, tmp_path, caplog):
     (tmp_path / "file").touch()
-    monkeypatch.setattr(builtin, "_build", lambda: coder.model)
+    monkeypatch.setattr(builtin, "_build", lambda *_: coder.model)
     monkeypatch.setattr(cache.logger, "handlers", [caplog.handler])
     monkeypatch.setenv("HF_ICD_CACHE", str(tmp_path / "file"))
     assert builtin.builtin_model() is coder.model

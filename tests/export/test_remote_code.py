@@ -12,6 +12,7 @@ from tests.bare_python import run_without_package
 from tests.conftest import MODELS
 from tests.export.without_package import answers
 
+TWINS = ("mvc-lda-hierarchical", "caml", "encoder-roberta")  # Another of the models has the class of each.
 NOTE = "Ingresa desde su domicilio. Presenta neumonía desde ayer. Consta hipertensión. Consta tomografía."
 SCRIPT = Path(__file__).with_name("without_package.py")
 
@@ -26,12 +27,12 @@ def close_to(calls):
 @pytest.mark.filterwarnings("ignore:Uploading to")
 def test_every_model_works_without_the_package(hub, trained, tmp_path):
     groups = defaultdict(dict)  # One process for each list of requirements, since a start takes seconds.
-    for name in MODELS:
+    for name in [name for name in MODELS if name not in TWINS]:
         pipeline(model=str(trained(name))).save_pretrained(tmp_path / name)
         hf_icd.push(trained(name), f"ana/{name}")
         (listed,) = re.findall(r"^pip install (.*)$", (tmp_path / name / "README.md").read_text("utf-8"), re.MULTILINE)
         groups[listed][name] = str(tmp_path / name)
-    assert "caml" in groups["torch transformers"]
+    assert "dr-caml-hierarchical" in groups["torch transformers"]
 
     for number, (listed, folders) in enumerate(groups.items()):
         work = tmp_path / f"process-{number}"

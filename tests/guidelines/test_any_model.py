@@ -96,7 +96,7 @@ def test_a_new_english_evidence_coder_knows_the_terminology_and_the_sections(tmp
     ]
     (tmp_path / "notes.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     outcome = cli("train", "--data", tmp_path / "notes.jsonl", "--output", tmp_path / "model", "--epochs", 1)
-    assert "The guidelines are" in outcome.err
+    assert "The built-in coder" in outcome.err
     codes = hf_icd.load_coder(tmp_path / "model")("HISTORY OF PRESENT ILLNESS\nPituitary adenoma.", setting="mentions")
     assert [(code["label"], code["evidence"][0]["section"]) for code in codes] == [("D35.2", "present_illness")]
 

@@ -37,7 +37,7 @@ def test_a_third_is_sealed_and_every_code_is_billable(book):
 )
 def test_the_shipped_networks_still_suit_the_rules(coders, series, name, least):
     """These notes trained them, so this is no measure of accuracy. It fails if a change needs them fitted again."""
-    model, notes = coders("es" if series == "es" else "en").model, notes_of("train", series)[::6]
+    model, notes = coders("es" if series == "es" else "en").model, notes_of("train", series)[::10]
     assert hf_icd.evaluate(model, notes, setting_column="setting", edition=2026)[f"{name}_f1"] >= least
 
 

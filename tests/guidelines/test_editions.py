@@ -123,7 +123,7 @@ def test_an_order_file_gives_the_whole_of_its_year(tmp_path):
         ("icd10cm-codes-addenda-2030.txt", ADDENDA, "need the edition 2029"),
         ("codes-addenda.txt", ADDENDA, "Can't tell the year"),
         ("icd10cm-codes-2028.txt", "I10     Hypertension\n", "has only 1 codes"),
-        ("ours.csv", "code,term\nI10,htn\n", "no official ICD-10-CM file"),
+        ("ours.csv", "code,term\nI10,htn\n", "no official ICD-10-CM or ICD-10-PCS file"),
         ("icd10cm-tabular_-2028.xml", "<ICD10CM.tabular>", "not well-formed"),
     ],
 )

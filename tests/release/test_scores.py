@@ -157,10 +157,10 @@ def test_losing_any_rule_of_procedures_is_noticed(monkeypatch, rule):
 
 
 @cache
-def claims():
-    folder, config = recording.FOLDER / "english-4", {"guideline_share": 1.0}
+def claims(name):
+    folder, config = recording.FOLDER / name, {"guideline_share": 1.0}
     return recording.load(folder, config), [call for call in recording.recorded(folder) if call["config"] == config]
 
 
 def claims_change():
-    return any(recording.changed(*claims()))
+    return any(any(recording.changed(*claims(name))) for name in ("english-4", "english-3"))

@@ -1,6 +1,5 @@
 """What the evidence coder learns, and from what."""
 
-from itertools import permutations
 
 import pytest
 from transformers import pipeline
@@ -109,20 +108,6 @@ def test_any_labels_and_held_out_notes_teach_in_the_end(tmp_path):
     fit(corpus, ModelOptions("evidence"), tmp_path)
     coder = pipeline("icd-coding", model=str(tmp_path))
     assert [coder(text, top_k=1)[0]["label"] for text in ("An oat.", "Zorbex.")] == ["8041/3", "8140/3"]
-
-
-def test_templated_notes_do_not_make_it_forget_other_wordings(tmp_path):
-    names = {"I10": "hypertension", "J18.9": "pneumonia", "J45.909": "asthma", "M10.9": "gout"}
-    notes = [
-        {"text": f"A {age} year old came with {names[a]}. She has {names[b]}. There is no {names[c]}.", "codes": [a, b]}
-        for age, (a, b, c) in enumerate(permutations(names, 3), 20)
-    ]
-    coder = hf_icd.load_coder(hf_icd.train(notes, tmp_path))
-    assert {code["label"] for code in coder("Hypertension, atrial fibrillation and COPD.")} == {
-        "I10",
-        "I48.91",
-        "J44.9",
-    }
 
 
 def test_spanish_denials(trained):

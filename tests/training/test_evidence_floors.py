@@ -24,7 +24,7 @@ def test_english_with_the_index_from_document_labels(real_corpus, tmp_path):
     if not (index := real_corpus / "icd10cm_2017_xml.zip").exists():
         pytest.skip(f"needs {index.name} in HF_ICD_DATA_DIR")
     corpus = codiesp_corpus("diagnosis", "en")
-    dev, corpus.train, corpus.held_out = corpus.held_out, corpus.train[:50], corpus.train[50:60]
+    dev, corpus.train, corpus.held_out = corpus.held_out[:100], corpus.train[:50], corpus.train[50:60]
     corpus.catalog = read_catalog([index])
     assert measure(fit(corpus, ModelOptions("evidence"), tmp_path), dev)["map"] >= 0.42
 

@@ -144,7 +144,8 @@ def test_a_few_templated_notes_leave_the_builtin_coder_whole_and_add_their_terms
     assert "reveal which notes" in (tmp_path / "README.md").read_text(encoding="utf-8")
     coder.model.config.confident_from = codes[1]["score"]
     assert [code["confident"] for code in coder("A 70 year old. HTN, CKD stage 4 and ZQV.")] == [True, True, False]
-    assert not any(code["confident"] for code in coder("Hypertension.", setting="mentions"))
+    mentions = coder("A 70 year old. Hypertension, atrial fibrillation and COPD.", setting="mentions")
+    assert {code["label"]: code["confident"] for code in mentions} == dict.fromkeys(("I10", "I48.91", "J44.9"), False)
 
 
 def test_the_scores_follow_a_hospitals_habits_only_where_they_differ():
