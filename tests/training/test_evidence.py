@@ -1,6 +1,5 @@
 """What the evidence coder learns, and from what."""
 
-
 import pytest
 from transformers import pipeline
 
