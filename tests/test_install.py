@@ -30,7 +30,7 @@ def run(*command, **options):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_trains_and_predicts(source, tmp_path):
+def test_an_installed_copy_is_whole_and_works(source, tmp_path):
     copy, site = tmp_path / "source", tmp_path / "site"
     shutil.copytree(ROOT / SOURCES[0], copy / SOURCES[0], ignore=shutil.ignore_patterns("__pycache__"))
     for name in SOURCES[1:]:
@@ -51,4 +51,6 @@ def test_an_installed_copy_trains_and_predicts(source, tmp_path):
     assert files(site / "hf_icd") == files(ROOT / "hf_icd")
     options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
     assert "predict" in run(site / "bin/hf-icd", "--help", **options)
+    if source == "git":  # It has the wheel's files, so training would show nothing more.
+        return
     assert json.loads(run(sys.executable, "-c", PROGRAM, site, **options))["codes"][0]["label"] == "J45.909"

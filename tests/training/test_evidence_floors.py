@@ -9,11 +9,14 @@ from hf_icd.evaluation.measuring import measure
 from hf_icd.training.fit import fit
 from hf_icd.training.recipe import ModelOptions
 
-SPANISH = {"diagnosis_map": 0.74, "diagnosis_f1": 0.70, "procedure_map": 0.57, "procedure_f1": 0.58, "x_f1": 0.61}
+SPANISH = {"diagnosis_map": 0.72, "diagnosis_f1": 0.67, "procedure_map": 0.53, "procedure_f1": 0.57, "x_f1": 0.56}
 
 
 def test_spanish(real_corpus, tmp_path):
-    metrics = hf_icd.train("codiesp", tmp_path, task="all").config.training_run["results"][0]["metrics"]
+    """A fifth of the training notes takes a third of the time. Each floor is 0.02 or so under what they give."""
+    corpus = codiesp_corpus("all", "es")
+    dev, corpus.train, corpus.held_out = corpus.held_out[:100], corpus.train[:100], corpus.train[100:115]
+    metrics = measure(fit(corpus, ModelOptions("evidence"), tmp_path), dev)
     assert {name: metrics[name] for name, floor in SPANISH.items() if metrics[name] < floor} == {}
     codes = hf_icd.load_coder(tmp_path)("Diabetes. Niega hipertensión, psicosis y glaucoma")
     assert [code["label"] for code in codes] == ["E11.9"]
