@@ -63,9 +63,7 @@ def audit(
     if not (inputs := open_inputs(paths)):
         raise IcdError("There is nothing to audit: give files of notes with their codes, or - for standard input.")
     check_options(inputs, None, output, split, resume, workers, device)
-    check_not_an_input(
-        output, [*(paths if isinstance(paths, list | tuple) else [paths]), *as_paths(labels), *as_paths(terms)]
-    )
+    check_not_an_input(output, [paths, as_paths(labels), as_paths(terms)])
     check_coding(setting, edition)
     Selection(threshold=threshold)
     systems, least = choose_systems(task, None), LEAST_SEEN

@@ -86,7 +86,7 @@ def predict(
     check_choice("format", format, FORMATS)
     inputs = open_inputs(data)
     check_options(inputs, text, output, split, resume, workers, device)
-    check_not_an_input(output, data if isinstance(data, list | tuple) else [data])
+    check_not_an_input(output, [data])
     check_coding(setting, edition)
     columns = Columns(text_column, id_column, None, encounter_column, patient_column, setting_column, date_column)
     reading = Reading(columns)
