@@ -5,11 +5,11 @@ Those are the words of the code's description, and the words that keep the code'
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import regex
-from sklearn.preprocessing import MultiLabelBinarizer
+from scipy import sparse
 
 from hf_icd.runtime.core.interface import Mention, Record, Span
 
@@ -40,18 +40,29 @@ def with_weak_evidence(records: Sequence[Record], descriptions: Mapping[str, str
 
 
 def _naming_stems(records: Sequence[Record], descriptions: Mapping[str, str]) -> dict[str, set[str]]:
-    stems, codes = MultiLabelBinarizer(sparse_output=True), MultiLabelBinarizer(sparse_output=True)
-    has_stem = stems.fit_transform(_places(record["text"]) for record in records)  # [notes, stems]
-    has_code = codes.fit_transform(record["codes"] for record in records).T.tocsr()  # [codes, notes]
+    stems, has_stem = _occurrences(_places(record["text"]) for record in records)  # [notes, stems]
+    codes, has_code = _occurrences(record["codes"] for record in records)  # [notes, codes]
     frequencies = np.asarray(has_stem.sum(axis=0)).ravel()
-    common = set(stems.classes_[frequencies >= max(_COMMON_SHARE * len(records), 2)])
+    common = set(stems[frequencies >= max(_COMMON_SHARE * len(records), 2)])
     naming = {}
-    for code, notes in zip(codes.classes_, has_code, strict=True):
+    for code, notes in zip(codes, has_code.T.tocsr(), strict=True):
         together = notes @ has_stem
         dice = 2 * together.data / (notes.nnz + frequencies[together.indices] + _DICE_SMOOTHING)
-        companions = stems.classes_[together.indices[(together.data >= 2) & (dice >= _LEAST_DICE)]]
+        companions = stems[together.indices[(together.data >= 2) & (dice >= _LEAST_DICE)]]
         naming[code] = {*_places(descriptions[code]), *companions} - common
     return naming
+
+
+def _occurrences(notes: Iterable[Iterable[str]]) -> tuple[np.ndarray, sparse.csr_matrix]:
+    """Give the distinct names, and a matrix [notes, names] with a 1 where a note has a name."""
+    numbers: dict[str, int] = {}
+    columns: list[int] = []
+    bounds = [0]
+    for names in notes:
+        columns += {numbers.setdefault(name, len(numbers)) for name in names}
+        bounds.append(len(columns))
+    has_name = sparse.csr_matrix((np.ones(len(columns), int), columns, bounds), shape=(len(bounds) - 1, len(numbers)))
+    return np.array(list(numbers), dtype=object), has_name
 
 
 def _places(text: str) -> dict[str, list[Span]]:
