@@ -67,7 +67,7 @@ def make(folder, arguments):
         (model / "expected.json").write_text(json.dumps(calls, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
         if folder.exists():
             shutil.rmtree(folder)
-        shutil.copytree(model, folder, ignore=shutil.ignore_patterns("*.py", "README.md"))
+        shutil.copytree(model, folder, ignore=shutil.ignore_patterns("*.py", "README.md", "requirements.txt"))
 
 
 def main(arguments=None):

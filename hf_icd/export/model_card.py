@@ -10,6 +10,7 @@ import yaml
 
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel
 from hf_icd.runtime.hub.cards import as_generated, merge_cards
+from hf_icd.runtime.hub.requirements import with_versions
 from hf_icd.runtime.terminology.systems import SYSTEMS, TASK_SYSTEMS
 
 _LANGUAGES = {"en": "English", "es": "Spanish"}
@@ -75,13 +76,13 @@ def render_card(model: IcdPreTrainedModel, run: TrainingRun | None) -> str:
     environment = jinja2.Environment(trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined)
     template = files("hf_icd.export").joinpath("templates/model_card.md.jinja").read_text(encoding="utf-8")
     return environment.from_string(template).render(
-        metadata=yaml.safe_dump(_metadata(name, config, run), sort_keys=False, allow_unicode=True).strip(),
+        metadata=yaml.safe_dump(_metadata(name, model, run), sort_keys=False, allow_unicode=True).strip(),
         name=name,
         systems=systems,
         config=config,
         language=_LANGUAGES.get(config.language, config.language and f"`{config.language}`"),
         example=_EXAMPLES.get(config.language, _EXAMPLES["en"]),
-        requirements=model.requirements,
+        requirements=with_versions(model.requirements),
         labels=len(getattr(model, "labels", ())),
         parameters=model.num_parameters(),
         run=run,
@@ -92,11 +93,14 @@ def render_card(model: IcdPreTrainedModel, run: TrainingRun | None) -> str:
     )
 
 
-def _metadata(name: str, config: Any, run: TrainingRun | None) -> dict[str, Any]:
+def _metadata(name: str, model: IcdPreTrainedModel, run: TrainingRun | None) -> dict[str, Any]:
+    config = model.config
+    # The Hub prints `pipeline(TAG, ...)` as the way to use a model, and the stock pipeline needs this Auto class.
+    is_classifier = "AutoModelForSequenceClassification" in model.auto_classes
     metadata = {
         "language": config.language,
         "library_name": "transformers",
-        "pipeline_tag": "text-classification",
+        "pipeline_tag": "text-classification" if is_classifier else None,
         "tags": [
             "icd-coding",
             "medical",

@@ -1,13 +1,16 @@
 """Every model, in a Python that has only the packages that its card lists."""
 
 import re
+import shlex
 from collections import defaultdict
 from pathlib import Path
 
 import pytest
+from huggingface_hub import ModelCard
 from transformers import pipeline
 
 import hf_icd
+from hf_icd.runtime.hub.requirements import with_versions
 from tests.bare_python import run_without_package
 from tests.conftest import MODELS
 from tests.export.without_package import answers
@@ -31,17 +34,19 @@ def test_every_model_works_without_the_package(hub, trained, tmp_path):
         pipeline(model=str(trained(name))).save_pretrained(tmp_path / name)
         hf_icd.push(trained(name), f"ana/{name}")
         (listed,) = re.findall(r"^pip install (.*)$", (tmp_path / name / "README.md").read_text("utf-8"), re.MULTILINE)
-        groups[listed][name] = str(tmp_path / name)
-    assert "dr-caml-hierarchical" in groups["torch transformers"]
+        assert (tmp_path / name / "requirements.txt").read_text().partition("#")[0].split() == shlex.split(listed)
+        groups[tuple(shlex.split(listed))][name] = str(tmp_path / name)
+    assert "dr-caml-hierarchical" in groups[tuple(with_versions(["torch", "transformers"]))]
 
     for number, (listed, folders) in enumerate(groups.items()):
         work = tmp_path / f"process-{number}"
-        results = run_without_package(SCRIPT, [NOTE, folders], listed.split(), work, hub)
+        results = run_without_package(SCRIPT, [NOTE, folders], listed, work, hub)
         assert results["importable"] == []
         for name in folders:
             coder, result = pipeline(model=str(trained(name))), results[name]
             expected = close_to(answers(coder, NOTE))
             assert result["answers"] == [expected] * 3, name
+            assert result["batch"] == [expected[0], []], name
             suggested = [code["label"] for code in coder("Ingresa por neumonía. Consta hipertensión.", top_k=3)]
             assert result["snippets"] == [suggested] * 2, name
             assert suggested, name
@@ -51,8 +56,16 @@ def test_every_model_works_without_the_package(hub, trained, tmp_path):
                 assert answers(pipeline(model=source), NOTE) == expected, name
             saved = {path.name for path in (work / "saved" / name).iterdir()}
             assert saved == set(hub.repos[f"ana/{name}-again"].files) == set(hub.repos[f"ana/{name}"].files)
+            assert {"handler.py", "requirements.txt"} <= saved
 
-            if hasattr(coder.model, "labels"):
+            tag = ModelCard.load(tmp_path / name / "README.md").data.pipeline_tag
+            if not hasattr(coder.model, "labels"):
+                assert tag is None, name
+                assert "Could not load model" in result["hub_snippet"], name
+            else:
+                (best,) = coder(NOTE, top_k=1, setting="mentions")
+                assert tag == "text-classification", name
+                assert result["hub_snippet"] == close_to([[{key: best[key] for key in ("label", "score")}]])[0], name
                 scores = {code["label"]: code["score"] for code in result["relabelled"]}
                 before = {code["label"]: code["score"] for code in coder(NOTE, top_k=50)}
                 assert set(scores) == {"K35.80", "I10"}

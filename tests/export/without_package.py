@@ -5,6 +5,7 @@ import importlib.util
 import io
 import json
 import re
+import runpy
 import sys
 from pathlib import Path
 
@@ -25,15 +26,40 @@ def run_snippet(card):
     return names["coder"], [line.split()[0] for line in output.getvalue().splitlines()]
 
 
+def run_hub_snippet(name, note):
+    """Run what the Hub prints for a model with the tag `text-classification`, whether or not this one has it."""
+    try:
+        return pipeline("text-classification", model=f"ana/{name}", trust_remote_code=True)(note)
+    except ValueError as error:
+        return str(error).partition("\n")[0]
+
+
+def start_endpoint(folder):
+    """Load the handler as the container of an Inference Endpoint does, with the model's folder on the path."""
+    sys.path.insert(0, folder)
+    try:
+        return runpy.run_path(f"{folder}/handler.py")["EndpointHandler"](folder)
+    finally:
+        sys.path.remove(folder)
+
+
 def use(name, folder, note):
     with contextlib.chdir(folder):
         coder, printed = run_snippet(Path("README.md"))
     coder.save_pretrained(f"saved/{name}")
     from_hub, printed_from_hub = run_snippet(Path(hf_hub_download(f"ana/{name}", "README.md")))
     from_hub.push_to_hub(f"ana/{name}-again")
-    again = pipeline("icd-coding", model=f"saved/{name}", trust_remote_code=True)
-    snippets = [printed, printed_from_hub]
-    result = {"answers": [answers(each, note) for each in (coder, from_hub, again)], "snippets": snippets}
+    handler = start_endpoint(f"saved/{name}")
+
+    def endpoint(inputs, **parameters):
+        return handler({"inputs": inputs, "parameters": parameters} if parameters else {"inputs": inputs})
+
+    result = {
+        "answers": [answers(each, note) for each in (coder, from_hub, endpoint)],
+        "snippets": [printed, printed_from_hub],
+        "batch": endpoint([note, ""]),
+        "hub_snippet": run_hub_snippet(name, note),
+    }
     if hasattr(coder.model, "labels"):
         relabelled = AutoModel.from_pretrained(folder, trust_remote_code=True, id2label={0: "K35.80", 1: "I10"})
         result["relabelled"] = type(coder)(relabelled)(note, top_k=2)

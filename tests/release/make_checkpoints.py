@@ -83,7 +83,7 @@ def main():
         for kind, (language, *_) in EVIDENCE_CODERS.items():
             train(work, kind)
             record(work / kind, language)
-            ignore = shutil.ignore_patterns("*.py", "README.md")
+            ignore = shutil.ignore_patterns("*.py", "README.md", "requirements.txt")
             shutil.copytree(work / kind, recording.FOLDER / f"{kind}-{version}", ignore=ignore)
         # An ensemble's code holds that of every kind.
         hf_icd.ensemble([work / "english"] * 2, work / "blend", fixture.records("en", 4))

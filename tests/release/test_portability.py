@@ -57,7 +57,8 @@ def test_with_the_package(name, hub, tmp_path):
     config = json.loads((folder / "config.json").read_bytes())
     assert {each["format_version"] for each in (config, *config.get("members", ()))} == {FORMAT_VERSION}
     # None of the old code is left beside the new.
-    assert {path.name for path in folder.iterdir()} == set(hub.repos[f"ana/{name}"].files) == set(config["model_files"])
+    files = {*config["model_files"], "handler.py", "requirements.txt"}
+    assert {path.name for path in folder.iterdir()} == set(hub.repos[f"ana/{name}"].files) == files
     for source in (str(folder), f"ana/{name}"):
         assert pipeline(model=source)(NOTE, top_k=5) == wanted
 

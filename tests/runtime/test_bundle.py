@@ -28,4 +28,4 @@ def test_a_users_subclass_saves_its_own_file(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     import_module("our_coder").Ours(hf_icd.CamlConfig(id2label={0: "I10"})).save_pretrained(tmp_path / "model")
     assert json.loads((tmp_path / "model/config.json").read_bytes())["auto_map"]["AutoModel"] == "our_coder.Ours"
-    assert [path.name for path in (tmp_path / "model").glob("*.py")] == ["our_coder.py"]
+    assert {path.name for path in (tmp_path / "model").glob("*.py")} == {"our_coder.py", "handler.py"}

@@ -23,6 +23,7 @@ from hf_icd.runtime.guidelines.own_terms import TERMS_FILE, OwnTerms
 from hf_icd.runtime.hub.bundle import write_code
 from hf_icd.runtime.hub.cards import CARD_FILE, as_list, merge_cards, with_metadata
 from hf_icd.runtime.hub.checkpoint import fetcher, move_into, read_text, record_files, recorded_files
+from hf_icd.runtime.hub.endpoint import EndpointFiles
 from hf_icd.runtime.hub.repository import Repository
 from hf_icd.runtime.pipeline import IcdCodingPipeline
 from hf_icd.runtime.stages import installed_guidelines
@@ -55,6 +56,7 @@ class IcdPreTrainedModel(PreTrainedModel):
         self.guidelines: bytes | None = None  # A packed `Book`.
         self.own_terms: OwnTerms | None = None
         self.card: str | None = None
+        self._endpoint = EndpointFiles()
         self.hub_id: str | None = None  # The repository that it was loaded from.
         self._loaded_cards: dict[Path | str, str | None] = {}  # Folder or repository → the card as it was there.
 
@@ -114,6 +116,7 @@ class IcdPreTrainedModel(PreTrainedModel):
             record_files(staging)
             if card is not None and card != old_card:
                 (staging / CARD_FILE).write_text(card, encoding="utf-8")
+            self._endpoint.stage(self.requirements, staging, folder)
             move_into(staging, folder)
         return self._upload(folder, card, repo_id, **push_arguments) if push_to_hub else None
 
@@ -166,6 +169,7 @@ class IcdPreTrainedModel(PreTrainedModel):
             card = with_metadata(card or "", {"tags": tags})
         if card := repository.merged_card(card, self._loaded_cards.get(repository.id)):
             files[CARD_FILE] = card.encode()
+        files |= self._endpoint.uploads(self.requirements, folder, repository)
         earlier = recorded_files(repository.read(CONFIG_NAME))
         return repository.commit(files, commit_message or "Upload model", commit_description, earlier, create_pr)
 
@@ -195,6 +199,7 @@ class IcdPreTrainedModel(PreTrainedModel):
             model.hub_id = None if Path(name).is_dir() else str(name)
             if not kwargs.get("subfolder"):
                 model._loaded_cards = {model.hub_id or Path(name).resolve(): model.card}
+            model._endpoint = EndpointFiles.load(fetch, next(iter(model._loaded_cards), None))
         return loaded
 
     @staticmethod
