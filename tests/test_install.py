@@ -14,10 +14,13 @@ SOURCES = ("hf_icd", "hf_icd_launcher.py", "pyproject.toml", "README.md", "LICEN
 PIP = (sys.executable, "-m", "pip", "--quiet")
 PROGRAM = """
 import sys
+import evaluate
 import hf_icd
 from hf_icd.cli.main import main
+from hf_icd.metrics.modules import metric_folder
 
 assert hf_icd.__file__.startswith(sys.argv[1]), hf_icd.__file__
+assert evaluate.load(metric_folder("icd_map")).compute(predictions=[["A", "B"]], references=[["B"]]) == {"map": 0.5}
 assert main(["train", "--data", "codiesp", "--output", "model"]) == 0
 sys.exit(main(["predict", "--model", "model", "--text", "Consta asma.", "--top-k", "1", "--format", "jsonl"]))
 """

@@ -3,8 +3,11 @@
 Example:
     >>> IcdMap().compute(predictions=[["I10", "R51"]], references=[["R51"]])
     {'map': 0.5}
+    >>> evaluate.load(metric_folder("icd_map")).compute(predictions=[["I10", "R51"]], references=[["R51"]])
+    {'map': 0.5}
 """
 
+from pathlib import Path
 from typing import Any, ClassVar
 
 import datasets
@@ -12,8 +15,9 @@ import evaluate
 import numpy as np
 
 from hf_icd.metrics import classification, ranking, spans
-from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.core.errors import IcdError, check_choice
 
+_NAMES = ("icd_map", "icd_f1", "icd_at_k", "icd_auc", "icd_span_f1")
 _CODES = datasets.List(datasets.Value("string"))
 _NUMBERS = datasets.List(datasets.Value("float64"))
 _SPANS = datasets.List(
@@ -21,7 +25,15 @@ _SPANS = datasets.List(
 )
 
 
+def metric_folder(name: str) -> str:
+    """Give the path that `evaluate.load` and `evaluate.combine` take for a metric, such as `icd_map` for `IcdMap`."""
+    check_choice("metric", name, _NAMES)
+    return str(Path(__file__).with_name(name))
+
+
 class _IcdMetric(evaluate.Metric):
+    """Every `_compute` takes `k`, since `evaluate.combine` gives each of its metrics the same arguments."""
+
     column: ClassVar[Any] = _CODES
 
     def _info(self) -> evaluate.MetricInfo:
@@ -34,21 +46,22 @@ class _IcdMetric(evaluate.Metric):
         super().add_batch(predictions=predictions, references=references, **kwargs)
 
     def add(self, *, prediction: Any = None, reference: Any = None, **kwargs: Any) -> None:
-        """Add one note."""
+        """Add one note. As for any `evaluate` metric, the arguments may be named `predictions` and `references`."""
+        prediction, reference = kwargs.pop("predictions", prediction), kwargs.pop("references", reference)
         self.add_batch(predictions=[prediction], references=[reference], **kwargs)
 
 
 class IcdMap(_IcdMetric):
     """Mean average precision of ranked codes, by CodiEsp's rules."""
 
-    def _compute(self, predictions: Any, references: Any) -> dict[str, float]:
+    def _compute(self, predictions: Any, references: Any, k: int | None = None) -> dict[str, float]:
         return {"map": ranking.mean_average_precision(_upper(predictions), _upper(references))}
 
 
 class IcdF1(_IcdMetric):
     """Micro and macro precision, recall and F1 of selected codes."""
 
-    def _compute(self, predictions: Any, references: Any) -> dict[str, float]:
+    def _compute(self, predictions: Any, references: Any, k: int | None = None) -> dict[str, float]:
         predictions, references = _upper(predictions), _upper(references)
         return classification.micro(predictions, references) | classification.macro(predictions, references)
 
@@ -67,7 +80,7 @@ class IcdAuc(_IcdMetric):
 
     column = _NUMBERS
 
-    def _compute(self, predictions: Any, references: Any) -> dict[str, float]:
+    def _compute(self, predictions: Any, references: Any, k: int | None = None) -> dict[str, float]:
         predictions, references = list(predictions), list(references)
         if len({len(row) for row in predictions + references}) != 1:
             raise IcdError("AUC needs one score and one 0 or 1 for each label, in every note.")
@@ -79,7 +92,7 @@ class IcdSpanF1(_IcdMetric):
 
     column = _SPANS
 
-    def _compute(self, predictions: Any, references: Any) -> dict[str, float]:
+    def _compute(self, predictions: Any, references: Any, k: int | None = None) -> dict[str, float]:
         predicted, wanted = (
             [[span | {"code": span["code"].upper()} for span in note] for note in notes]
             for notes in (predictions, references)

@@ -1,13 +1,15 @@
+import evaluate
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
 from hf_icd import IcdError
 from hf_icd.metrics.bootstrap import interval
-from hf_icd.metrics.modules import IcdAtK, IcdAuc, IcdF1, IcdMap, IcdSpanF1
+from hf_icd.metrics.modules import IcdAtK, IcdAuc, IcdF1, IcdMap, IcdSpanF1, metric_folder
 
 PREDICTIONS = [["A", "X", "A", "B"], ["A"], ["C"]]
 REFERENCES = [["A", "B", "C"], [], ["C"]]
+SPAN = {"code": "I10", "start": 20, "end": 30}
 
 
 def test_map():
@@ -72,3 +74,35 @@ def test_intervals():
 def test_the_modules_ignore_case():
     assert IcdF1().compute(predictions=[["i10"]], references=[["I10"]])["f1"] == 1
     assert IcdMap().compute(predictions=[["R51", "I10"]], references=[["i10"]]) == {"map": 0.5}
+
+
+@pytest.mark.parametrize(
+    ("name", "predictions", "references", "key", "value"),
+    [
+        ("icd_map", ["I10", "R51"], ["R51"], "map", 1 / 2),
+        ("icd_f1", ["I10", "R51"], ["R51"], "f1", 2 / 3),
+        ("icd_at_k", ["I10", "R51"], ["R51"], "precision_at_5", 1 / 5),
+        ("icd_auc", [0.9, 0.5, 0.1], [0, 1, 0], "micro_auc", 1 / 2),
+        ("icd_span_f1", [SPAN, SPAN | {"code": "R51"}], [SPAN], "f1", 2 / 3),
+    ],
+)
+def test_each_loads_from_its_folder_and_adds_a_note(name, predictions, references, key, value):
+    metric = evaluate.load(metric_folder(name))
+    metric.add(predictions=predictions, references=references)
+    assert (metric.name, metric.compute()[key]) == (name, pytest.approx(value))
+
+
+def test_an_unknown_name_lists_the_metrics():
+    with pytest.raises(IcdError, match="choose from icd_map, icd_f1"):
+        metric_folder("map")
+
+
+def test_combined_they_give_what_each_gives_alone():
+    notes = {"predictions": PREDICTIONS, "references": REFERENCES}
+    expected = IcdMap().compute(**notes) | IcdF1().compute(**notes) | IcdAtK().compute(**notes, k=2)
+    combined = evaluate.combine([metric_folder("icd_map"), IcdF1(), metric_folder("icd_at_k")])
+    assert combined.compute(**notes, k=2) == expected
+    combined.add(PREDICTIONS[0], REFERENCES[0])
+    combined.add(predictions=PREDICTIONS[1], references=REFERENCES[1])
+    combined.add_batch(predictions=PREDICTIONS[2:], references=REFERENCES[2:])
+    assert combined.compute(k=2) == expected

@@ -1,0 +1,1 @@
+"""The folder from which `evaluate.load` takes `IcdF1`."""

@@ -1,0 +1,5 @@
+"""`evaluate.load` runs the file that has its folder's name, and takes the first metric in it."""
+
+from hf_icd.metrics.modules import IcdSpanF1
+
+__all__ = ["IcdSpanF1"]
