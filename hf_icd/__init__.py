@@ -1,6 +1,7 @@
 """ICD-10 coding of clinical text, with the words behind each code. It suggests codes for a person to review.
 
 Importing this package registers its models with the Auto classes, and the `icd-coding` task with `pipeline()`.
+Without a model, that task gives the built-in coder.
 """
 
 import sys
@@ -54,6 +55,10 @@ def __dir__() -> list[str]:
     return [*__all__, "__version__"]
 
 
+def _default_model() -> tuple[str, str]:
+    return import_module(f"{__name__}.builtin.default").default_folder(), __version__
+
+
 _aliases.install()
 if "hf_icd_launcher" not in sys.modules:  # A command registers the models when it loads one.
-    import_module(f"{__name__}.runtime.core.registry").register()
+    import_module(f"{__name__}.runtime.core.registry").register_default(_default_model)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
-from typing import Any
+from typing import Any, ClassVar
 
 from transformers import Pipeline
 
@@ -45,12 +45,15 @@ class IcdCodingPipeline(Pipeline):
         >>> coder = pipeline("icd-coding", model="runs/codiesp")
         >>> coder("Paciente con hipertensión arterial.")[0]["label"]
         'I10'
+        >>> pipeline("icd-coding")("Gout.")[0]["label"]  # The built-in coder, once `hf_icd` is imported.
+        'M10.9'
     """
 
     # The model loads its own processor, which need not be a tokenizer.
     _load_tokenizer = _load_processor = _load_image_processor = _load_video_processor = False
     _load_feature_extractor = False
     _inspect: Callable[[str], None] | None = None  # Sees each note first, to warn of one in another language.
+    _inspectors: ClassVar[dict[str, Callable[[str], None]]] = {}  # The same by folder, for `pipeline()`'s default.
 
     def __init__(self, model: Any, tokenizer: Any = None, **kwargs: Any) -> None:
         if not hasattr(model, "score_notes"):
@@ -59,6 +62,7 @@ class IcdCodingPipeline(Pipeline):
             model.attach_tokenizer(tokenizer)
         kwargs.pop("local_files_only", None)  # `pipeline()` uses it and then passes it on.
         super().__init__(model.eval(), tokenizer=getattr(model.require_processor(), "tokenizer", None), **kwargs)
+        self._inspect = self._inspectors.get(model.name_or_path)
 
     def __call__(self, inputs: Any, **kwargs: Any) -> Any:
         """Code a note, a list of notes, or lazily any other iterable of notes."""

@@ -3,7 +3,6 @@
 import shutil
 
 import pytest
-from transformers import pipeline
 
 import hf_icd
 from hf_icd.builtin import cache
@@ -58,11 +57,9 @@ def test_a_number_that_the_note_contradicts_is_not_coded(coder):
     assert "N18.2" not in labels
 
 
-def test_a_missing_device_or_model_is_named(coder):
+def test_a_missing_device_is_named(coder):
     with pytest.raises(hf_icd.IcdError, match="no device 'cuda:99'"):
         hf_icd.load_coder(coder.model, device="cuda:99")
-    with pytest.raises(hf_icd.IcdError, match="load_coder"):
-        pipeline("icd-coding")
 
 
 @pytest.mark.parametrize(("name", "start"), [("a.CSV", "id,code"), ("a.jsonl", '{"id"'), ("a.txt", "text\n#  role")])
