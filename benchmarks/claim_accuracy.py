@@ -39,11 +39,12 @@ def read_notes(files: Sequence[Path], task: str = "diagnosis") -> list[Note]:
     ]
 
 
+def without_codes(codes_of_notes: Sequence[Sequence[str]], without: str) -> list[list[str]]:
+    return [[code for code in dict.fromkeys(codes) if not within(code, without)] for codes in codes_of_notes]
+
+
 def scores(given: Sequence[Sequence[str]], notes: Sequence[Note], without: str) -> str:
-    selected, golds = (
-        [[code for code in dict.fromkeys(codes) if not within(code, without)] for codes in side]
-        for side in (given, [note["codes"] for note in notes])
-    )
+    selected, golds = without_codes(given, without), without_codes([note["codes"] for note in notes], without)
     micro, (low, high) = (
         classification.micro(selected, golds),
         bootstrap.interval(classification.note_counts(selected, golds)),
