@@ -9,7 +9,6 @@ import pytest
 from huggingface_hub import ModelCard
 from transformers import pipeline
 
-import hf_icd
 from hf_icd.runtime.hub.requirements import with_versions
 from tests.bare_python import run_without_package
 from tests.conftest import MODELS
@@ -30,9 +29,9 @@ def close_to(calls):
 @pytest.mark.filterwarnings("ignore:Uploading to")
 def test_every_model_works_without_the_package(hub, trained, tmp_path):
     groups = defaultdict(dict)  # One process for each list of requirements, since a start takes seconds.
-    for name in [name for name in MODELS if name not in TWINS]:
-        pipeline(model=str(trained(name))).save_pretrained(tmp_path / name)
-        hf_icd.push(trained(name), f"ana/{name}")
+    coders = {name: pipeline(model=str(trained(name))) for name in MODELS if name not in TWINS}
+    for name, coder in coders.items():
+        coder.save_pretrained(tmp_path / name, push_to_hub=True, repo_id=f"ana/{name}")
         (listed,) = re.findall(r"^pip install (.*)$", (tmp_path / name / "README.md").read_text("utf-8"), re.MULTILINE)
         assert (tmp_path / name / "requirements.txt").read_text().partition("#")[0].split() == shlex.split(listed)
         groups[tuple(shlex.split(listed))][name] = str(tmp_path / name)
@@ -43,7 +42,7 @@ def test_every_model_works_without_the_package(hub, trained, tmp_path):
         results = run_without_package(SCRIPT, [NOTE, folders], listed, work, hub)
         assert results["importable"] == []
         for name in folders:
-            coder, result = pipeline(model=str(trained(name))), results[name]
+            coder, result = coders[name], results[name]
             expected = close_to(answers(coder, NOTE))
             assert result["answers"] == [expected] * 3, name
             assert result["batch"] == [expected[0], []], name
@@ -52,11 +51,12 @@ def test_every_model_works_without_the_package(hub, trained, tmp_path):
             assert suggested, name
 
             assert hub.repos[f"ana/{name}-again"].private
-            for source in (str(work / "saved" / name), f"ana/{name}-again"):
-                assert answers(pipeline(model=source), NOTE) == expected, name
-            saved = {path.name for path in (work / "saved" / name).iterdir()}
-            assert saved == set(hub.repos[f"ana/{name}-again"].files) == set(hub.repos[f"ana/{name}"].files)
-            assert {"handler.py", "requirements.txt"} <= saved
+            saved = {path.name: path.read_bytes() for path in (work / "saved" / name).iterdir()}
+            pushed = hub.repos[f"ana/{name}-again"].files
+            assert saved.keys() == pushed.keys() == hub.repos[f"ana/{name}"].files.keys()
+            assert [file for file in saved if saved[file] != pushed[file]] == ["README.md"], name
+            assert answers(pipeline(model=str(work / "saved" / name)), NOTE) == expected, name
+            assert {"handler.py", "requirements.txt"} <= saved.keys()
 
             tag = ModelCard.load(tmp_path / name / "README.md").data.pipeline_tag
             if not hasattr(coder.model, "labels"):

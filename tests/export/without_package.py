@@ -1,6 +1,7 @@
 """What someone without `hf_icd` does with a model. `test_remote_code.py` runs this where little is installed."""
 
 import contextlib
+import gc
 import importlib.util
 import io
 import json
@@ -67,6 +68,8 @@ def use(name, folder, note):
 
 
 if __name__ == "__main__":
+    gc.freeze()  # Loading a model is then not slowed by walks over all that torch has imported.
+    re._MAXCACHE = 20_000  # Each copy of a model's code compiles the same thousand patterns.
     note, folders = json.loads(sys.argv[1])
     results = {name: use(name, folder, note) for name, folder in folders.items()}
     results["importable"] = [name for name in ("hf_icd", "datasets", "accelerate") if importlib.util.find_spec(name)]
