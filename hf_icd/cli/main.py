@@ -23,6 +23,7 @@ from hf_icd.cli.train import train
 from hf_icd.runtime.core.errors import IcdError, IcdWarning, escaped
 
 USER_MISTAKE = 2
+_UsageError: Any = typer.BadParameter.__base__  # Click's, or that of the copy of Click in a newer Typer.
 _SINGLE_INPUTS = ("--text", "--split", "--train-splits", "--gold", "--run", "--valid-codes", "--base-model")
 
 # Typer's own tracebacks would print local variables, which hold notes.
@@ -46,7 +47,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with _messages_on_stderr():
             _warn_of_repeats(sys.argv[1:] if arguments is None else arguments)
             return app(arguments, prog_name="hf-icd", standalone_mode=False) or 0
-    except typer.TyperException as error:
+    except _UsageError as error:
         return _fail(f"{error.format_message()} See --help.")
     except IcdError as error:
         return _fail(str(error))

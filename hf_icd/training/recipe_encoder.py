@@ -52,7 +52,7 @@ def encoder_recipe(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
     model = EncoderForIcdCoding(config)
     model.encoder = encoder
     model.attach_tokenizer(tokenizer)
-    model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+    model.to(torch.accelerator.current_accelerator() if torch.accelerator.is_available() else "cpu")
     _freeze(encoder)
 
     notes, names = supervised_notes(corpus, labels), name_notes(corpus, labels, options.seed, description_repeats=1)

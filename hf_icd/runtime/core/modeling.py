@@ -12,6 +12,7 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 from huggingface_hub import CommitInfo
+from torch import distributed
 from transformers import PreTrainedModel
 from transformers.utils import CONFIG_NAME, logging
 
@@ -100,7 +101,8 @@ class IcdPreTrainedModel(PreTrainedModel):
 
         With `push_to_hub=True` it is then uploaded to `repo_id`, by default the folder's name; see `push_to_hub`.
         """
-        if not self.should_save_on_this_rank(is_main_process):
+        rank = distributed.get_rank() if distributed.is_available() and distributed.is_initialized() else 0
+        if rank or not is_main_process:
             return None
         folder = Path(save_directory).resolve()
         if folder.is_file():

@@ -4,7 +4,6 @@ from dataclasses import field
 from typing import Any, ClassVar
 
 from transformers import AutoConfig
-from transformers.configuration_utils import SubConfigSpec
 
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.models.labels.configuration import FixedLabelConfig
@@ -23,7 +22,7 @@ class EncoderConfig(FixedLabelConfig):
     """
 
     model_type = "icd-encoder"
-    sub_configs_defaults: ClassVar[dict] = {"encoder_config": SubConfigSpec(config_class=AutoConfig, model_type="bert")}
+    sub_configs: ClassVar[dict] = {"encoder_config": AutoConfig}  # `sub_configs_defaults` needs transformers 5.20.
 
     encoder_config: Any = None
     encoder_name: str | None = None
@@ -35,6 +34,8 @@ class EncoderConfig(FixedLabelConfig):
     dropout: float = 0.1
 
     def __post_init__(self, **kwargs: Any) -> None:
+        if self.encoder_config is None or isinstance(self.encoder_config, dict):
+            self.encoder_config = AutoConfig.for_model(**{"model_type": "bert"} | (self.encoder_config or {}))
         super().__post_init__(**kwargs)
         if self.hierarchical:
             raise IcdError("An encoder is not stacked: leave out --hierarchical. --hierarchy-weight works alone.")
