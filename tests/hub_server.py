@@ -90,7 +90,8 @@ class _Handler(BaseHTTPRequestHandler):
         if not name.startswith("ana/"):
             return self.reply({"error": "You don't have the rights to create a model under this namespace"}, 403)
         status = 409 if name in self.server.repos else 200
-        self.server.repos.setdefault(name, Repo(request.get("visibility") == "private", kind))
+        private = request.get("private", request.get("visibility") == "private")  # Older clients send the first.
+        self.server.repos.setdefault(name, Repo(private, kind))
         return self.reply({"url": f"{self.server.url}/{'datasets/' * (kind == 'dataset')}{name}"}, status)
 
     def validate(self):

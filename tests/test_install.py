@@ -1,13 +1,17 @@
-"""The package works when it is installed outside its checkout."""
+"""The package works when it is installed outside its checkout, and asks only for versions that are tested."""
 
 import json
 import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 ROOT = Path(__file__).parents[1]
 SOURCES = ("hf_icd", "hf_icd_launcher.py", "pyproject.toml", "README.md", "LICENSE")
@@ -30,6 +34,24 @@ def run(*command, **options):
     done = subprocess.run(command, capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def pinned(constraints):
+    lines = (ROOT / constraints).read_text("utf-8").splitlines()
+    pins = (line.split("==") for line in lines if not line.startswith("#"))
+    return {canonicalize_name(name): Version(version) for name, version in pins}
+
+
+def test_each_lower_bound_is_the_oldest_tested_version_and_both_sets_are_allowed():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    extras = [line for extra, lines in project["optional-dependencies"].items() if extra != "dev" for line in lines]
+    oldest, current = pinned("constraints-oldest.txt"), pinned("constraints.txt")
+    for requirement in map(Requirement, [*project["dependencies"], *extras]):
+        name = canonicalize_name(requirement.name)
+        floors = [Version(bound.version) for bound in requirement.specifier if bound.operator == ">="]
+        assert floors == [oldest[name]], name
+        assert oldest[name] in requirement.specifier, name
+        assert current[name] in requirement.specifier, name
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 # As in pyproject.toml, which a model can't read once it has left the package.
 VERSIONS = {
-    "torch": ">=2.13",
-    "transformers": ">=5.27,<6",
-    "scipy": ">=1.17",
+    "torch": ">=2.6",
+    "transformers": ">=5.13,<6",
+    "scipy": ">=1.11.2",
     "PyStemmer": ">=3.1",
-    "sparse_dot_topn": ">=1.2",
+    "sparse_dot_topn": ">=1.1.5",
 }
 
 
