@@ -10,12 +10,13 @@ from hf_icd.auditing.job import AuditJob
 from hf_icd.auditing.suggestions import LEAST_SEEN
 from hf_icd.bulk.chunks import make_chunks
 from hf_icd.bulk.predict import Summary, check_options, first_chunk, load_job, run_job
+from hf_icd.bulk.writers import files_written
 from hf_icd.data.notes.coded import Paths, as_paths, choose_systems
 from hf_icd.data.notes.columns import Columns
 from hf_icd.data.notes.label_files import read_labels
 from hf_icd.data.notes.scanning import open_inputs
-from hf_icd.export.files import check_not_an_input
 from hf_icd.export.formats import format_for
+from hf_icd.export.inputs import check_apart
 from hf_icd.runtime.core.errors import IcdError, check_choice
 from hf_icd.runtime.core.selection import Selection
 from hf_icd.runtime.guidelines.claim import moved
@@ -63,7 +64,8 @@ def audit(
     if not (inputs := open_inputs(paths)):
         raise IcdError("There is nothing to audit: give files of notes with their codes, or - for standard input.")
     check_options(inputs, None, output, split, resume, workers, device)
-    check_not_an_input(output, [paths, as_paths(labels), as_paths(terms)])
+    labels, terms, catalog = as_paths(labels), as_paths(terms), as_paths(catalog)
+    check_apart(files_written(output), paths, [labels, terms, catalog], model)
     check_coding(setting, edition)
     Selection(threshold=threshold)
     systems, least = choose_systems(task, None), LEAST_SEEN
@@ -76,7 +78,7 @@ def audit(
         text_column, id_column, codes_column, encounter_column, patient_column, setting_column, date_column
     )
     reading = BilledReading(columns, systems, needs_codes=not labels)
-    given = read_labels(as_paths(labels), reading)
+    given = read_labels(labels, reading)
     chunks = make_chunks(billed_notes(inputs, reading, given, [split] if split else []))
     first = first_chunk(chunks)
 

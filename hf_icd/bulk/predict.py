@@ -16,8 +16,9 @@ from hf_icd.bulk.chunks import Chunk, Coded, make_chunks
 from hf_icd.bulk.job import Job
 from hf_icd.bulk.ranks import Ranks, join_ranks, under_torchrun
 from hf_icd.bulk.workers import in_workers
-from hf_icd.bulk.writers import Writer, open_writer
+from hf_icd.bulk.writers import Writer, files_written, open_writer
 from hf_icd.data.files.hub_rows import has_splits
+from hf_icd.data.notes.coded import as_paths
 from hf_icd.data.notes.columns import Columns
 from hf_icd.data.notes.language import other_coder, warn_of_language
 from hf_icd.data.notes.note import BadRecord, Note
@@ -25,8 +26,9 @@ from hf_icd.data.notes.reading import reads_once, stream_notes
 from hf_icd.data.notes.row_codes import Reading
 from hf_icd.data.notes.scanning import open_inputs
 from hf_icd.data.notes.table_notes import check_text
-from hf_icd.export.files import check_not_an_input, is_stream
+from hf_icd.export.files import is_stream
 from hf_icd.export.formats import FORMATS, format_for
+from hf_icd.export.inputs import check_apart
 from hf_icd.runtime.core.errors import IcdError, check_choice
 from hf_icd.runtime.core.heuristics import HeuristicLike
 from hf_icd.runtime.core.interface import check_note
@@ -86,7 +88,8 @@ def predict(
     check_choice("format", format, FORMATS)
     inputs = open_inputs(data)
     check_options(inputs, text, output, split, resume, workers, device)
-    check_not_an_input(output, [data])
+    terms, catalog = as_paths(terms), as_paths(catalog)
+    check_apart(files_written(output), data, [terms, catalog], model)
     check_coding(setting, edition)
     columns = Columns(text_column, id_column, None, encounter_column, patient_column, setting_column, date_column)
     reading = Reading(columns)
@@ -165,8 +168,6 @@ def first_chunk(chunks: Iterator[Chunk]) -> Chunk:
 def load_job(
     model: Any, choice: dict[str, Any], options: dict[str, Any], format: str, workers: int, device: str | None
 ) -> Job:
-    import torch
-
     from hf_icd.builtin.coder import load_coder
     from hf_icd.runtime.stages import approach_of
 
@@ -175,8 +176,6 @@ def load_job(
         os.environ.setdefault(cache, "16")
     if workers > 1:
         device = "cpu"
-    elif device in (None, "cuda") and under_torchrun() and torch.cuda.is_available():
-        device = f"cuda:{int(os.environ.get('LOCAL_RANK', '0')) % torch.cuda.device_count()}"
     coder = load_coder(model, device=device, **choice, **options)
     coder._inspect = None  # The first notes are looked at together.
     if FORMATS[format].icd_only and has_free_labels(coder.model.config.code_systems):

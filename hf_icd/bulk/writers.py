@@ -6,24 +6,26 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from hf_icd.bulk.chunks import Coded
 from hf_icd.data.notes.note import BadRecord
 from hf_icd.export.coded_note import Format
-from hf_icd.export.files import is_stream, keep_permissions, open_output, prepare_output
+from hf_icd.export.files import is_stream, keep_permissions, open_output, prepare_output, sweep_outputs
 from hf_icd.export.formats import FORMATS
 from hf_icd.runtime.core.errors import IcdError, escaped
+from hf_icd.runtime.hub.scratch import claimed
 
 logger = logging.getLogger(__name__)
 
 PROGRESS_VERSION = 2  # Version 1 listed the bad records in the record itself, which was written again for every chunk.
+_SUFFIXES = ("partial", "progress", "progress.new", "progress.failed")
 
 
 @dataclass
@@ -100,18 +102,21 @@ def open_writer(
             yield from _stream_writer(spelling, emit)
         return
     path = prepare_output(output)
-    lock = FileLock(f"{path}.lock", timeout=0)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise IcdError(f"Another run is writing {path}: wait for it, or choose another --output.") from None
-    try:
-        with _file_writer(path, format, job, resume, spelling) as writer:
-            yield writer
-    finally:
-        if os.name == "posix":  # Elsewhere the lock removes its own file.
-            Path(lock.lock_file).unlink(missing_ok=True)
-        lock.release()
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(claimed(path))
+        except Timeout:
+            raise IcdError(f"Another run is writing {path}: wait for it, or choose another --output.") from None
+        sweep_outputs(path)
+        yield stack.enter_context(_file_writer(path, format, job, resume, spelling))
+
+
+def files_written(output: str | os.PathLike | None) -> list[str | os.PathLike]:
+    """List the output, and the files that a run keeps beside it."""
+    if output is None:
+        return []
+    path = Path(output).expanduser().resolve()
+    return [output, *(f"{path}.{suffix}" for suffix in (*_SUFFIXES, "lock"))]
 
 
 def _stream_writer(spelling: Format, emit: Callable[[str], None]) -> Iterator[Writer]:
@@ -129,8 +134,7 @@ def _stream_writer(spelling: Format, emit: Callable[[str], None]) -> Iterator[Wr
 
 @contextmanager
 def _file_writer(path: Path, format: str, job: str, resume: bool, spelling: Format) -> Iterator[Writer]:
-    suffixes = ("partial", "progress", "progress.new", "progress.failed")
-    partial, record, draft, failures = (Path(f"{path}.{suffix}") for suffix in suffixes)
+    partial, record, draft, failures = (Path(f"{path}.{suffix}") for suffix in _SUFFIXES)
     if resume and record.exists():
         progress = _read_progress(record, partial, failures, job)
     else:

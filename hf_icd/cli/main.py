@@ -14,6 +14,7 @@ import hf_icd
 from hf_icd.cli.audit import audit
 from hf_icd.cli.ensemble import ensemble
 from hf_icd.cli.evaluate import evaluate
+from hf_icd.cli.pipes import flush_or_discard, lasting_stderr
 from hf_icd.cli.predict import predict
 from hf_icd.cli.push import push
 from hf_icd.cli.reproduce import reproduce
@@ -43,6 +44,17 @@ def _root(context: typer.Context, version: Annotated[bool, typer.Option("--versi
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and give its exit status."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    stdout = sys.stdout
+    with lasting_stderr():
+        status = _run(arguments)
+        try:
+            flush_or_discard(stdout)
+        except OSError as error:
+            return _fail(f"Can't write the results: {error.strerror}.")
+    return status
+
+
+def _run(arguments: Sequence[str] | None) -> int:
     try:
         with _messages_on_stderr():
             _warn_of_repeats(sys.argv[1:] if arguments is None else arguments)
@@ -52,7 +64,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except IcdError as error:
         return _fail(str(error))
     except BrokenPipeError:  # The reader, such as `head`, has enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except SystemExit as stop:  # Typer and Rich turn a broken pipe into this.
+        if not isinstance(stop.__context__, BrokenPipeError):
+            raise
         return 0
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))

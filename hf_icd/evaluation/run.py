@@ -17,7 +17,8 @@ from hf_icd.data.notes.scanning import CODIESP
 from hf_icd.evaluation.caveats import training_warning
 from hf_icd.evaluation.measuring import measure_predictions, predict_records
 from hf_icd.evaluation.reporting import data_name, report_page, subject_of
-from hf_icd.export.files import check_not_an_input, open_output, prepare_output
+from hf_icd.export.files import open_output, prepare_output
+from hf_icd.export.inputs import check_apart
 from hf_icd.runtime.core.errors import IcdError, IcdWarning, check_choice
 from hf_icd.runtime.core.heuristics import HeuristicLike, to_heuristic
 from hf_icd.runtime.core.interface import Record
@@ -65,7 +66,8 @@ def evaluate(
         text_column, id_column, codes_column, encounter_column, patient_column, setting_column, date_column
     )
     if report is not None:
-        check_not_an_input(report, [data, *as_paths(labels)])
+        labels, terms, catalog = as_paths(labels), as_paths(terms), as_paths(catalog)
+        check_apart([report], data, [labels, terms, catalog], model)
         prepare_output(report)
     loaded = load_coder(model, catalog=catalog, language=language, task=task, terms=terms).model
     notes = _coded_notes(loaded, data, columns, labels, split)

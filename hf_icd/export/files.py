@@ -1,5 +1,6 @@
 """Writing a file so that a failure leaves the earlier one whole."""
 
+import glob
 import os
 import shutil
 import sys
@@ -8,8 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-from hf_icd.data.files.documents import DOCUMENT_SUFFIXES
+from hf_icd.export.inputs import check_apart
 from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.hub.scratch import remove, scratch_path, sweep_scratch
 
 
 @contextmanager
@@ -23,14 +25,12 @@ def open_output(output: str | os.PathLike | None) -> Iterator[TextIO]:
             yield file
         return
     path = prepare_output(output)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
+    sweep_outputs(path)
+    with scratch_path(path.parent) as partial:
         with _open_text(partial) as file:
             keep_permissions(path, partial)
             yield file
         partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def is_stream(output: str | os.PathLike) -> bool:
@@ -55,17 +55,20 @@ def keep_permissions(earlier: Path, partial: Path) -> None:
 
 
 def check_not_an_input(output: str | os.PathLike | None, inputs: Iterable[Any]) -> None:
-    if output is None or not (path := Path(output).expanduser()).is_file():
-        return
-    for item in inputs:
-        if isinstance(item, list | tuple):
-            check_not_an_input(output, item)
-        elif isinstance(item, str | os.PathLike) and os.path.exists(item):  # noqa: PTH110, since it never raises.
-            is_note = path.suffix.lower() in (".txt", ".ann", *DOCUMENT_SUFFIXES) and path.resolve().is_relative_to(
-                Path(item).resolve()
-            )
-            if is_note or path.samefile(item):
-                raise IcdError(f"{output} is also an input: write to another file.")
+    check_apart([] if output is None else [output], list(inputs))
+
+
+def sweep_outputs(path: Path) -> None:
+    """Remove what killed runs left in this file's folder. Release 0.1.0 named its drafts after its process."""
+    sweep_scratch(path.parent)
+    for draft in path.parent.glob(f".{glob.escape(path.name)}.*.partial") if os.name == "posix" else ():
+        if (process := draft.name[len(path.name) + 2 :].removesuffix(".partial")).isdecimal():
+            try:
+                os.kill(int(process), 0)  # No signal is sent.
+            except ProcessLookupError:
+                remove(draft)
+            except (OSError, OverflowError):
+                pass
 
 
 def _open_text(path: Path) -> TextIO:

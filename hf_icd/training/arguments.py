@@ -47,6 +47,15 @@ class IcdTrainingArguments(TrainingArguments):
                 self.ddp_backend: str | None = self.ddp_backend or "gloo"
         super().__post_init__()
 
+    @property
+    def n_gpu(self) -> int:
+        """A process trains on one GPU. With more, the trainer would multiply the batch and use `DataParallel`."""
+        return min(super().n_gpu, 1)
+
+    @property
+    def _idle_gpus(self) -> int:
+        return super().n_gpu - self.n_gpu
+
 
 def has_bfloat16() -> bool:
     """Tell whether the device computes in bfloat16 itself. Emulating it is slower than float32."""

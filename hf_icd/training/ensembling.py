@@ -134,7 +134,7 @@ def _assemble(members: list[IcdPreTrainedModel]) -> EnsembleForIcdCoding:
         catalog_edition=catalog.edition,
         label_counts=getattr(first, "label_counts", None),
     )
-    model = EnsembleForIcdCoding(config, members).eval()
+    model = EnsembleForIcdCoding(config, members).to(members[0].device).eval()
     model.catalog = catalog
     model.guidelines = next((member.guidelines for member in members if member.guidelines), None)
     return model

@@ -4,11 +4,13 @@ import hashlib
 import json
 import logging
 import os
-import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from filelock import Timeout
 from transformers import set_seed
 from transformers.trainer_utils import sort_checkpoints
 
@@ -18,17 +20,19 @@ from hf_icd.export.model_card import Result, TrainingRun, attach_card
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel
 from hf_icd.runtime.core.registry import register
+from hf_icd.runtime.hub.scratch import claimed, remove
+from hf_icd.runtime.hub.staging import TRAINING_PREFIX
 from hf_icd.training.arguments import IcdTrainingArguments
 from hf_icd.training.evidence_fitting import affordable, count_labels
 from hf_icd.training.guideline_choice import choose_guidelines
+from hf_icd.training.hub_trainer import check_checkpoint
 from hf_icd.training.precision import set_confident_score
-from hf_icd.training.recipe import ModelOptions
+from hf_icd.training.recipe import ModelOptions, Plan
 from hf_icd.training.registry import KINDS
 from hf_icd.training.trainer import IcdTrainer
 
 logger = logging.getLogger(__name__)
 
-_WORK_PREFIX = ".training-"
 _HELD_OUT = "held-out"
 _ENOUGH_TO_MEASURE = 30
 _MEASURED_CHARACTERS = 8_000_000
@@ -48,8 +52,29 @@ def fit(
     model.catalog, model.config.trained_as = corpus.catalog, options.model
     settings: dict[str, Any] = plan.arguments | {"seed": options.seed}
     settings |= {"num_train_epochs": epochs} if epochs else {}
-    work = output / f"{_WORK_PREFIX}{_fingerprint(corpus, options, settings, model)}"
+    work = output / f"{TRAINING_PREFIX}{_fingerprint(corpus, options, settings, model)}"
     arguments = IcdTrainingArguments(str(work), disable_tqdm=False, **settings)
+    with _in_use(work, arguments.process_index):
+        return _follow(plan, arguments, corpus, options, output, base)
+
+
+@contextmanager
+def _in_use(work: Path, rank: int) -> Iterator[None]:
+    """Keep other runs from sharing the checkpoints, or from clearing them away as those of a dead run."""
+    with ExitStack() as stack:
+        try:
+            if rank == 0:
+                work.parent.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(claimed(work))
+        except Timeout:
+            raise IcdError(f"The same training is already running in {work.parent}: wait for it.") from None
+        yield
+
+
+def _follow(
+    plan: Plan, arguments: IcdTrainingArguments, corpus: Corpus, options: ModelOptions, output: Path, base: Any
+) -> IcdPreTrainedModel:
+    model, work = plan.model, Path(arguments.output_dir)
     trainer = IcdTrainer(model, arguments, train_dataset=plan.train, eval_dataset=plan.watched or corpus.held_out)
     if checkpoint := _last_checkpoint(work):
         logger.info("Going on from the interrupted run in %s.", output)
@@ -79,7 +104,7 @@ def fit(
         run.fine_tuned, run.base_model = base is not None, base and base.hub_id
         attach_card(model, run)
         model.save_pretrained(output)
-        shutil.rmtree(work, ignore_errors=True)
+        remove(work)
         logger.info(
             "Saved %s. On the %s notes: MAP %.3f, and F1 %.3f at the threshold %.3f.",
             *(output, corpus.held_out_name, metrics["map"], metrics["f1"], model.config.threshold),
@@ -119,10 +144,11 @@ def _fingerprint(corpus: Corpus, options: ModelOptions, settings: dict[str, Any]
 
 
 def _last_checkpoint(work: Path) -> str | None:
-    """The trainer's state is written last, so a checkpoint where it doesn't parse was cut short."""
+    """The trainer's state is written last, so a checkpoint where it doesn't parse was cut short. Pass over those."""
     for checkpoint in reversed(sort_checkpoints(str(work))):
         try:
             json.loads((Path(checkpoint) / "trainer_state.json").read_bytes())
+            check_checkpoint(checkpoint)
         except (OSError, ValueError):
             continue
         return checkpoint

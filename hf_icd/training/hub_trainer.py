@@ -1,5 +1,6 @@
 """The trainer's side of sharing. The stock methods upload the whole output folder, pickles and logs included."""
 
+import os
 import warnings
 from concurrent.futures import Future
 from pathlib import Path
@@ -10,10 +11,12 @@ from transformers.trainer_utils import HubStrategy
 
 from hf_icd.export.files import open_output
 from hf_icd.export.model_card import attach_card
-from hf_icd.runtime.core.errors import IcdError, IcdWarning
+from hf_icd.runtime.core.errors import IcdError, IcdWarning, writing
 from hf_icd.runtime.hub.cards import CARD_FILE, as_list, merge_cards, with_metadata
-from hf_icd.runtime.hub.checkpoint import read_text
+from hf_icd.runtime.hub.checkpoint import check_digests, fetcher
+from hf_icd.runtime.hub.manifest import read_text
 from hf_icd.runtime.hub.repository import Repository
+from hf_icd.runtime.hub.staging import finish_save
 
 # An argument of the stock `create_model_card` → its key in the card's metadata
 _CARD_KEYS = {
@@ -24,6 +27,13 @@ _CARD_KEYS = {
     "finetuned_from": "base_model",
     "dataset_tags": "datasets",
 }
+
+
+def check_checkpoint(folder: str | os.PathLike) -> None:
+    """The stock trainer reads a checkpoint's weights itself, and not through `from_pretrained`."""
+    if Path(folder).is_dir():
+        finish_save(Path(folder))
+        check_digests(folder, fetcher(folder, {}))
 
 
 class HubTrainer(Trainer):
@@ -105,6 +115,18 @@ class HubTrainer(Trainer):
             given["dataset_tags"] = as_list(given["dataset_tags"])
         if values := {_CARD_KEYS[name]: value for name, value in given.items() if name in _CARD_KEYS}:
             self.model.card = with_metadata(self.model.card, values)
+
+    def _save_checkpoint(self, *args: Any, **kwargs: Any) -> None:
+        with writing(f"a checkpoint in {self.args.output_dir}"):
+            super()._save_checkpoint(*args, **kwargs)
+
+    def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
+        check_checkpoint(resume_from_checkpoint)
+        super()._load_from_checkpoint(resume_from_checkpoint, model)
+
+    def _load_best_model(self) -> None:
+        check_checkpoint(self.state.best_model_checkpoint)
+        super()._load_best_model()
 
     def _save(self, output_dir: str | None = None, state_dict: dict | None = None) -> None:
         """The stock method would add the training arguments as a pickle."""

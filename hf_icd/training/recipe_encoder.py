@@ -10,6 +10,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from hf_icd.data.corpora.corpus import Corpus
 from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.core.placement import own_device
 from hf_icd.runtime.models.encoder.configuration import EncoderConfig
 from hf_icd.runtime.models.encoder.modeling import EncoderForIcdCoding
 from hf_icd.training.arguments import has_bfloat16
@@ -52,7 +53,7 @@ def encoder_recipe(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
     model = EncoderForIcdCoding(config)
     model.encoder = encoder
     model.attach_tokenizer(tokenizer)
-    model.to(torch.accelerator.current_accelerator() if torch.accelerator.is_available() else "cpu")
+    model.to(own_device(), torch.float32)
     _freeze(encoder)
 
     notes, names = supervised_notes(corpus, labels), name_notes(corpus, labels, options.seed, description_repeats=1)

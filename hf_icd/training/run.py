@@ -75,6 +75,8 @@ def train(
     if not 0 <= seed < 2**32:
         raise IcdError(f"seed must be from 0 to {2**32 - 1}, not {seed}.")
     _check_extras(model, min_notes, target_precision, workers)
+    if encoder is not None and Path(encoder).is_dir() and Path(output).is_dir() and Path(output).samefile(encoder):
+        raise IcdError(f"{output} holds the --encoder, which the model would replace: give another --output.")
     if isinstance(train_splits, str):
         train_splits = [split.strip() for split in train_splits.split(",")]
     systems = choose_systems(task, code_system)

@@ -1,5 +1,6 @@
 """The `Trainer` for every kind of model."""
 
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -24,6 +25,8 @@ from hf_icd.training.losses import hierarchical_loss, with_hierarchy
 from hf_icd.training.progress import TrainingBar
 from hf_icd.training.sampler import LengthBucketSampler
 from hf_icd.training.threshold import tune_threshold
+
+logger = logging.getLogger(__name__)
 
 _CARD_SETTINGS = ("num_train_epochs", "learning_rate", "weight_decay", "hierarchy_weight", "seed")
 
@@ -104,6 +107,8 @@ class IcdTrainer(HubTrainer):
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
         """Train, or go on from `resume_from_checkpoint`, and tune the threshold of the model that is kept."""
+        if idle := self.args._idle_gpus:
+            logger.warning("Training on one of %d GPUs. To use them all, start with torchrun.", idle + 1)
         self.model.config.label_counts = self._label_counts
         self.model.config.confident_from = None  # It was measured on the weights as they were.
         self._describe()

@@ -1,9 +1,13 @@
 """The error and the warning that speak to the user."""
 
+import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_RUST_FAILURE = re.compile(r"\(os error (\d+)\)")  # Of safetensors and tokenizers.
+_TORCH_FAILURE = re.compile(r"inline_container\.cc|PytorchStreamWriter|cannot be opened|open file failed")
 
 
 def escaped(text: str) -> str:
@@ -16,6 +20,35 @@ class IcdError(ValueError):
 
     def __str__(self) -> str:
         return escaped(super().__str__())
+
+
+class WriteError(IcdError, OSError):
+    """A write that the system refused. It is caught as either kind of error."""
+
+    def __str__(self) -> str:
+        return escaped(self.args[0])
+
+
+@contextmanager
+def writing(what: str) -> Iterator[None]:
+    """Give one kind of error for a failed write, whichever library it happened in."""
+    try:
+        yield
+    except IcdError:
+        raise
+    except Exception as error:
+        if isinstance(error, OSError):
+            number = error.errno
+        elif found := _RUST_FAILURE.search(str(error)):
+            number = int(found[1])
+        elif isinstance(error, RuntimeError) and _TORCH_FAILURE.search(str(error)):
+            number = None
+        else:
+            raise
+        cause = os.strerror(number) if number else "the write failed"
+        failure = WriteError(f"Can't write {what} ({cause}): check the free space and your rights, and try again.")
+        failure.errno, failure.strerror = number, cause
+        raise failure from error
 
 
 class IcdWarning(UserWarning):

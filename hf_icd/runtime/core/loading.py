@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,9 @@ from transformers.utils import CONFIG_NAME
 
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel
+from hf_icd.runtime.core.placement import checked_device, checked_dtype, in_dtype, mapped_device, own_device
 from hf_icd.runtime.core.registry import MODEL_CLASSES, register
+from hf_icd.runtime.hub.scratch import scratch_folder
 from hf_icd.runtime.pipeline import IcdCodingPipeline
 
 ModelLike = str | os.PathLike | IcdPreTrainedModel
@@ -59,7 +60,7 @@ def with_installed_classes(model: Any) -> IcdPreTrainedModel:
     """Give a model whose insides this package knows. One that runs a checkpoint's own code is copied through a save."""
     if isinstance(model, IcdPreTrainedModel) or not hasattr(model, "score_notes"):
         return model
-    with tempfile.TemporaryDirectory(prefix="hf-icd-", ignore_cleanup_errors=True) as folder:
+    with scratch_folder() as folder:
         model.save_pretrained(folder)
         copy = load_model(folder).to(model.device)
     copy.hub_id, copy.config.name_or_path = model.hub_id, model.config.name_or_path
@@ -68,10 +69,23 @@ def with_installed_classes(model: Any) -> IcdPreTrainedModel:
 
 def load_pipeline(model: ModelLike, **arguments: Any) -> IcdCodingPipeline:
     """Give the `icd-coding` pipeline over a model. `arguments` are those of the Hub and of the pipeline."""
-    if isinstance(device := arguments.get("device"), str | torch.device):
-        try:
-            torch.empty(0, device=device)
-        except (RuntimeError, AssertionError, ImportError):
-            raise IcdError(f"There is no device {str(device)!r} here: use cpu, or a GPU such as cuda:0.") from None
+    device = _chosen_device(arguments.pop("device", None), arguments.pop("device_map", None))
+    older_name = arguments.pop("torch_dtype", None)
+    dtype = checked_dtype(arguments.pop("dtype", None)) or checked_dtype(older_name)
     hub_arguments = {key: arguments.pop(key) for key in _HUB_ARGUMENTS if key in arguments}
-    return IcdCodingPipeline(load_model(model, **hub_arguments), **arguments)
+    loaded = load_model(model, **hub_arguments, **({"dtype": dtype} if dtype else {}))
+    if hasattr(loaded, "score_notes"):  # The pipeline refuses anything else.
+        loaded = in_dtype(loaded, dtype)
+        if device is None:
+            device = own_device() if loaded.device.type == "cpu" else loaded.device
+        if isinstance(device, torch.device):
+            loaded.to(device)  # In a process group, the pipeline would leave it where it is.
+    return IcdCodingPipeline(loaded, device=device, **arguments)
+
+
+def _chosen_device(device: Any, device_map: Any) -> Any:
+    if device_map is None:
+        return checked_device(device) if isinstance(device, str | torch.device) else device
+    if device is not None:
+        raise IcdError("Both device and device_map are given: leave one out.")
+    return mapped_device(device_map)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -17,15 +16,19 @@ from transformers import PreTrainedModel
 from transformers.utils import CONFIG_NAME, logging
 
 from hf_icd.runtime.core.configuration import IcdConfig
-from hf_icd.runtime.core.errors import IcdError, IcdWarning
+from hf_icd.runtime.core.errors import IcdError, IcdWarning, writing
 from hf_icd.runtime.core.interface import MENTIONS, IcdProcessor, NoteScores, length_buckets
+from hf_icd.runtime.core.placement import checked_dtype, mapped_device
 from hf_icd.runtime.guidelines.book import GUIDELINES_FILE
 from hf_icd.runtime.guidelines.own_terms import TERMS_FILE, OwnTerms
 from hf_icd.runtime.hub.bundle import write_code
 from hf_icd.runtime.hub.cards import CARD_FILE, as_list, merge_cards, with_metadata
-from hf_icd.runtime.hub.checkpoint import fetcher, move_into, read_text, record_files, recorded_files
+from hf_icd.runtime.hub.checkpoint import check_digests, fetcher, locate
 from hf_icd.runtime.hub.endpoint import EndpointFiles
+from hf_icd.runtime.hub.manifest import read_text, record_files, recorded_files
 from hf_icd.runtime.hub.repository import Repository
+from hf_icd.runtime.hub.scratch import scratch_folder
+from hf_icd.runtime.hub.staging import replacing_model
 from hf_icd.runtime.pipeline import IcdCodingPipeline
 from hf_icd.runtime.stages import installed_guidelines
 from hf_icd.runtime.terminology.catalog import CATALOG_FILE, Catalog
@@ -97,7 +100,7 @@ class IcdPreTrainedModel(PreTrainedModel):
     def save_pretrained(
         self, save_directory: str | os.PathLike, is_main_process: bool = True, push_to_hub: bool = False, **kwargs: Any
     ) -> Any:
-        """Save a complete model. Files move into place only when all are written, so a failure changes nothing.
+        """Save a complete model. After a failure or a kill, the folder holds the earlier model or this one, whole.
 
         With `push_to_hub=True` it is then uploaded to `repo_id`, by default the folder's name; see `push_to_hub`.
         """
@@ -109,17 +112,14 @@ class IcdPreTrainedModel(PreTrainedModel):
             raise IcdError(f"{save_directory} is a file: give a folder to save the model in.")
         repo_id = kwargs.pop("repo_id", None) or folder.name
         push_arguments = {key: kwargs.pop(key) for key in _PUSH_ARGUMENTS if key in kwargs}
-        folder.mkdir(parents=True, exist_ok=True)
-        old_card = read_text(folder / CARD_FILE)
-        card = merge_cards(self.card, old_card, self._loaded_cards.get(folder))
-        with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as name:
-            staging = Path(name)
+        with writing(f"the model in {save_directory}"), replacing_model(folder) as staging:
+            old_card = read_text(folder / CARD_FILE)
+            card = merge_cards(self.card, old_card, self._loaded_cards.get(folder))
             self._write(staging, **kwargs)
             record_files(staging)
             if card is not None and card != old_card:
                 (staging / CARD_FILE).write_text(card, encoding="utf-8")
             self._endpoint.stage(self.requirements, staging, folder)
-            move_into(staging, folder)
         return self._upload(folder, card, repo_id, **push_arguments) if push_to_hub else None
 
     def push_to_hub(self, repo_id: str, *, max_shard_size: int | str = "50GB", **kwargs: Any) -> CommitInfo:
@@ -128,10 +128,11 @@ class IcdPreTrainedModel(PreTrainedModel):
         The repository is private unless `private=False`, without which one that is already public is refused. The
         other arguments are `token`, `revision`, `commit_message`, `commit_description`, `create_pr` and `tags`.
         """
-        with tempfile.TemporaryDirectory(prefix="hf-icd-push-") as name:
-            self._write(Path(name), max_shard_size=max_shard_size)
-            record_files(Path(name))
-            return self._upload(Path(name), self.card, repo_id, **kwargs)
+        with scratch_folder() as folder:
+            with writing(f"a temporary copy of the model in {folder.parent}"):
+                self._write(folder, max_shard_size=max_shard_size)
+                record_files(folder)
+            return self._upload(folder, self.card, repo_id, **kwargs)
 
     def _write(self, folder: Path, **kwargs: Any) -> None:
         if self.guidelines or self.config.setting != MENTIONS:
@@ -182,9 +183,11 @@ class IcdPreTrainedModel(PreTrainedModel):
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
         """Load a model with its processor, catalogue and card, from a folder or the Hub."""
-        name, fetch = pretrained_model_name_or_path, fetcher(pretrained_model_name_or_path, kwargs)
+        name = pretrained_model_name_or_path
+        located, fetch = locate(name, _on_one_device(kwargs))
+        check_digests(name, fetch)
         with _no_progress_bars():
-            loaded = super().from_pretrained(name, *args, **kwargs)
+            loaded = super().from_pretrained(name, *args, **located)
         model = loaded[0] if isinstance(loaded, tuple) else loaded
         model.processor = cls.processor_class.load(model.config, fetch)
         if catalog := fetch(CATALOG_FILE):
@@ -209,6 +212,17 @@ class IcdPreTrainedModel(PreTrainedModel):
         """Read a checkpoint's config as it was saved, given `from_pretrained`'s arguments."""
         path = fetcher(name, kwargs)(CONFIG_NAME)
         return json.loads(path.read_bytes()) if path else {}
+
+
+def _on_one_device(kwargs: dict[str, Any]) -> dict[str, Any]:
+    for key in ("dtype", "torch_dtype"):
+        if not isinstance(kwargs.get(key), dict):
+            checked_dtype(kwargs.get(key))
+    if kwargs.get("device_map") is None:
+        return kwargs
+    if kwargs.get("max_memory"):
+        warnings.warn("max_memory is ignored, since a coder runs on one device: name it in device_map.", IcdWarning, 3)
+    return kwargs | {"device_map": mapped_device(kwargs["device_map"])}
 
 
 @contextmanager

@@ -1,57 +1,33 @@
-"""A checkpoint's files. Its config lists them, so a missing one is noticed and an earlier model's are cleared away."""
+"""Reaching a checkpoint's files, in a folder or on the Hub. A missing or damaged one is named."""
 
-import json
-import re
 import shutil
-from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from transformers.utils import CONFIG_NAME, cached_file
 
-from hf_icd.runtime.core.configuration import FILES_KEY
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.interface import Fetch
+from hf_icd.runtime.hub.manifest import NOT_DATA, file_digests, matches, read_text, record_files, recorded_files
+from hf_icd.runtime.hub.staging import STAGING, finish_save, replacing_model
 
 _HUB_ARGUMENTS = ("cache_dir", "force_download", "proxies", "token", "revision", "local_files_only", "subfolder")
-_PLAIN_NAME = re.compile(r"\w[\w.-]*")
-
-
-def record_files(folder: Path) -> None:
-    """List in the config the files of a folder that holds nothing but a model."""
-    config = json.loads((folder / CONFIG_NAME).read_bytes())
-    config[FILES_KEY] = sorted(path.name for path in folder.iterdir())
-    (folder / CONFIG_NAME).write_text(json.dumps(config, indent=2, sort_keys=True) + "\n", encoding="utf-8")
-
-
-def recorded_files(config_text: str | None) -> set[str]:
-    """Give the files that a config lists, or none if it is not one of ours."""
-    try:
-        return {name for name in json.loads(config_text or "{}")[FILES_KEY] if _PLAIN_NAME.fullmatch(name)}
-    except (ValueError, KeyError, TypeError):
-        return set()
-
-
-def read_text(path: Path | None) -> str | None:
-    return path.read_text(encoding="utf-8", errors="replace") if path and path.is_file() else None
 
 
 def move_into(staging: Path, folder: Path) -> None:
     """Put a saved model in the place of the one in `folder`, and leave other files there alone."""
-    new = sorted(staging.iterdir(), key=lambda path: path.name == CONFIG_NAME)
-    outdated = recorded_files(read_text(folder / CONFIG_NAME)) - {path.name for path in new}
-    for path in new:
-        with suppress(OSError):  # safetensors lets only the owner read its files. Some file systems have no modes.
-            shutil.copymode(staging / CONFIG_NAME, path)
-        path.replace(folder / path.name)
-    for name in outdated:
-        (folder / name).unlink(missing_ok=True)
+    with replacing_model(folder) as own:
+        for path in list(staging.iterdir()):
+            shutil.move(path, own)
+        record_files(own)
 
 
 def fetcher(name: Any, kwargs: dict[str, Any]) -> Fetch:
     """Give access to the files of a folder or Hub id, given `from_pretrained`'s arguments."""
     hub = {key: kwargs[key] for key in _HUB_ARGUMENTS if kwargs.get(key) is not None}
 
+    @cache
     def find(filename: str) -> Path | None:
         path = name and cached_file(name, filename, _raise_exceptions_for_missing_entries=False, **hub)
         return Path(path) if path else None
@@ -63,3 +39,26 @@ def fetcher(name: Any, kwargs: dict[str, Any]) -> Fetch:
         return path
 
     return fetch
+
+
+def locate(name: Any, kwargs: dict[str, Any]) -> tuple[dict[str, Any], Fetch]:
+    """Give `from_pretrained`'s arguments and the files. Those of a save that can't be finished are its staged ones."""
+    subfolder, outside = kwargs.get("subfolder") or "", fetcher(name, kwargs)
+    if name is None or not Path(name).is_dir() or finish_save(Path(name, subfolder)):
+        return kwargs, outside
+    config = kwargs.get("config") or str(Path(name, subfolder, CONFIG_NAME).resolve())
+    staged = kwargs | {"config": config, "subfolder": str(Path(subfolder, STAGING))}
+    inside = fetcher(name, staged)
+    # The card and the like are staged only if they changed. Any other file outside is of the old model.
+    return staged, lambda filename: inside(filename) or (outside(filename) if filename.endswith(NOT_DATA) else None)
+
+
+def check_digests(name: Any, fetch: Fetch) -> None:
+    """Refuse a model if any of its data files is not as it was saved."""
+    for filename, digest in file_digests(read_text(fetch(CONFIG_NAME))).items():
+        if isinstance(digest, str) and (path := fetch(filename)) and not matches(path, digest):
+            fix = "copy or train it again" if Path(name).is_dir() else f"delete {path.resolve()} to download it again"
+            raise IcdError(
+                f"The model {name} is damaged ({filename} is not as it was saved): {fix}. "
+                f"If you changed that file yourself, set its digest in {CONFIG_NAME} to null."
+            )

@@ -45,7 +45,7 @@ class EnsembleForIcdCoding(IcdPreTrainedModel):
     def __init__(self, config: EnsembleConfig, members: Sequence[IcdPreTrainedModel] = ()) -> None:
         super().__init__(config)
         self.members: Any = nn.ModuleList(
-            members or [member_class(settings)(member_config(settings)) for settings in config.members]
+            members or [member_class(settings)(member_config(settings, config.dtype)) for settings in config.members]
         )
         self.post_init()
         if members:

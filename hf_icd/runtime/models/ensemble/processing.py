@@ -18,8 +18,12 @@ def member_class(config: dict[str, Any]) -> Any:
     raise IcdError(f"An ensemble can't hold a model of the kind {config['model_type']}: give its members instead.")
 
 
-def member_config(config: dict[str, Any]) -> Any:
-    return member_class(config).config_class.from_dict(dict(config))
+def member_config(config: dict[str, Any], dtype: Any = None) -> Any:
+    """`dtype` replaces the member's own, in which its encoder would otherwise be built."""
+    own = member_class(config).config_class.from_dict(dict(config))
+    for part in [own, *(getattr(own, name) for name in own.sub_configs)] if dtype else ():
+        part.dtype = dtype
+    return own
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 from torch import Tensor, nn
 from transformers import initialization
@@ -58,6 +58,10 @@ class EvidenceForIcdCoding(IcdPreTrainedModel):
         logits = self.ranker(features.to(self.dtype), groups, places)
         loss = None if labels is None else ranker_loss(logits, groups[:, CODE], labels)
         return EvidenceOutput(loss=loss, logits=logits[1], span_logits=logits[2])
+
+    def _replicate_for_data_parallel(self) -> NoReturn:
+        """`DataParallel` would cut a batch's one list of candidates in the middle of a note."""
+        raise IcdError("The evidence coder can't run in DataParallel: train it with IcdTrainer, or under torchrun.")
 
     def score(self, notes: Sequence[EncodedNote], ancestors: bool = False) -> list[NoteScores]:
         names, settings = self.processor.lexicon.labels, self.processor.settings

@@ -1,7 +1,6 @@
 """The processor of models that read a sequence of tokens and score a fixed label set."""
 
 import shutil
-import tempfile
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,6 +15,7 @@ from transformers import PreTrainedTokenizerFast
 
 from hf_icd.runtime.core.errors import IcdWarning
 from hf_icd.runtime.core.interface import Fetch, IcdProcessor, Record
+from hf_icd.runtime.hub.scratch import scratch_folder
 from hf_icd.runtime.models.labels.tokenization import without_surrogates
 
 
@@ -93,7 +93,7 @@ class TokenProcessor(IcdProcessor):
         tokenizer, settings = fetch("tokenizer.json"), fetch("tokenizer_config.json")
         if tokenizer is None or settings is None:
             return None
-        with tempfile.TemporaryDirectory() as folder:  # The files may have been stored under other names.
-            shutil.copyfile(tokenizer, Path(folder, "tokenizer.json"))
-            shutil.copyfile(settings, Path(folder, "tokenizer_config.json"))
-            return cls(PreTrainedTokenizerFast.from_pretrained(folder), config)
+        with scratch_folder() as folder:  # The files may have been stored under other names.
+            shutil.copyfile(tokenizer, folder / "tokenizer.json")
+            shutil.copyfile(settings, folder / "tokenizer_config.json")
+            return cls(PreTrainedTokenizerFast.from_pretrained(str(folder)), config)
