@@ -11,7 +11,7 @@ from hf_icd.data.catalogs.term_tables import read_term_table
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.guidelines.own_terms import OwnTerms
 from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS
-from hf_icd.runtime.text.clinical.pieces import pieces_of
+from hf_icd.runtime.text.clinical.pieces import folded_words
 
 
 def read_own_terms(paths: Sequence[str | PathLike], model: Any) -> OwnTerms:
@@ -33,7 +33,7 @@ def read_own_terms(paths: Sequence[str | PathLike], model: Any) -> OwnTerms:
 
 
 def _check(label: str, system: str, names: Sequence[str], model: Any, file: str) -> None:
-    if not all(any(piece.folded[0].isalnum() for piece in pieces_of(name)) for name in names):
+    if not all(any(word[0].isalnum() for word in folded_words(name)) for name in names):
         raise IcdError(f"{file} has a term for {label} without a letter or digit: correct it, or delete its row.")
     if model.catalog.descriptions.get(system) and model.catalog.billable(label, system) is None:
         shipped = shipped_terminology()

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, fields
 from functools import cache, cached_property, lru_cache
 from typing import Any
 
+from hf_icd.runtime.core.collector import collector_paused
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.guidelines.network import Network
 from hf_icd.runtime.guidelines.procedures.manual import Manual
@@ -19,6 +20,7 @@ from hf_icd.runtime.terminology.systems import ICD10CM
 from hf_icd.runtime.terminology.tabular import Tabular
 from hf_icd.runtime.text.clinical.pieces import Phrases
 from hf_icd.runtime.text.clinical.reader import Reader
+from hf_icd.runtime.text.clinical.scanning import Patterns
 from hf_icd.runtime.text.clinical.usage import Usage
 
 GUIDELINES_FILE = "guidelines.json.gz"
@@ -26,6 +28,7 @@ GUIDELINES_FILE = "guidelines.json.gz"
 # the old version. Version 2 added procedures and glossed languages, which a book without their data does not run.
 GUIDELINES_VERSION = 2
 _NOT_A_LETTER = re.compile(r"[\W_]+")
+_ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
 @dataclass(eq=False)
@@ -70,8 +73,8 @@ class Book:
     learned: dict[str, list[str]] | None = None
 
     def __post_init__(self) -> None:
-        self.tabular, self.stems, self.pattern = cache(self._tabular), cache(self._stems), cache(self._pattern)
-        self.network = cache(self._network)
+        self.tabular, self.stems, self.network = cache(self._tabular), cache(self._stems), cache(self._network)
+        self.optional_stems = cache(self._optional_stems)
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         """Its caches can't be sent to another process."""
@@ -99,6 +102,11 @@ class Book:
         return Reader(Usage.from_dict(self.usage))
 
     @cached_property
+    def signals(self) -> Patterns:
+        """The language's patterns. They are searched for in `Case.lower`."""
+        return Patterns(self.reader.usage.signals)
+
+    @cached_property
     def index(self) -> TermIndex:
         return TermIndex(self.terms)
 
@@ -119,7 +127,10 @@ class Book:
         """Whether the language puts a side after its noun."""
         return "side" in self.reader.usage.listed("after_noun")
 
-    def optional_stems(self, label: str) -> frozenset[str]:
+    def pattern(self, name: str) -> re.Pattern[str]:
+        return self.signals.compiled(name)
+
+    def _optional_stems(self, label: str) -> frozenset[str]:
         return frozenset(self.optional.get(label, "").split())
 
     def _tabular(self, year: int) -> Tabular:
@@ -132,10 +143,6 @@ class Book:
         stemming = self.reader.stemming
         return frozenset(stem for word in stemming.usage.listed(name) for stem in stemming.of_name(word))
 
-    def _pattern(self, name: str) -> re.Pattern[str]:
-        """Give one of the language's signals. It is searched for in `Case.lower`."""
-        return re.compile(self.reader.usage.signals.get(name, "(?!)").replace("\n", ""))
-
     def _network(self, name: str) -> Network:
         return Network(self.networks[name])
 
@@ -145,6 +152,7 @@ class Book:
 
 
 @lru_cache(maxsize=3)
+@collector_paused()
 def unpack_book(packed: bytes) -> Book:
     """A model keeps its book packed, so that it pays only when it uses it, and models with the same one share it."""
     try:
@@ -163,5 +171,8 @@ def unpack_book(packed: bytes) -> Book:
 
 def title_key(text: str) -> str:
     """Name a description, or a line that may be one, by its letters and digits."""
-    joined = _NOT_A_LETTER.sub("", text.lower()).encode(errors="replace")
+    if text.isascii():  # The same, ten times as quick.
+        joined = text.lower().encode().translate(None, _ASCII_MARKS)
+    else:
+        joined = _NOT_A_LETTER.sub("", text.lower()).encode(errors="replace")
     return f"{zlib.crc32(joined):08x}{len(joined):x}"

@@ -1,7 +1,6 @@
 """One note on its way through the rules: what it says, who the patient is, and its problems so far."""
 
 import re
-from bisect import bisect_left, insort
 from collections.abc import Collection, Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,10 +11,11 @@ from hf_icd.runtime.guidelines.book import Book
 from hf_icd.runtime.guidelines.problems import Place, Problem
 from hf_icd.runtime.guidelines.specifying import specify
 from hf_icd.runtime.guidelines.terms import TermSource
-from hf_icd.runtime.terminology.references import names
+from hf_icd.runtime.terminology.references import codes_of, start_of
 from hf_icd.runtime.terminology.tabular import Tabular
 from hf_icd.runtime.text.clinical.pieces import fold_text
 from hf_icd.runtime.text.clinical.reader import ReadNote
+from hf_icd.runtime.text.clinical.scanning import Scan
 from hf_icd.runtime.text.clinical.statuses import PRESENT
 
 
@@ -59,7 +59,7 @@ class Case:
     patient: Patient = field(default_factory=Patient)
     facts: frozenset[str] = frozenset()
     problems: list[Problem] = field(default_factory=list)
-    _by_label: list[tuple[str, int]] = field(default_factory=list)
+    _by_start: dict[str, list[tuple[int, str]]] = field(default_factory=dict)
     _signals: dict[str, list[Signal]] = field(default_factory=dict)
 
     @cached_property
@@ -70,12 +70,16 @@ class Case:
             return fold_text(text)
         return lower if len(lower := text.lower()) == len(text) else "".join(letter.lower()[0] for letter in text)
 
+    @cached_property
+    def scan(self) -> Scan:
+        return Scan(self.book.signals, self.lower)
+
     def signals(self, name: str, statuses: Collection[str] = (PRESENT,)) -> list[Signal]:
         """Give the places of a pattern, where they have one of these statuses."""
         if name not in self._signals:
             self._signals[name] = [
                 Signal(found, Place(statement, *found.span(), self.reading.context_at(*found.span())[0]))
-                for found in self.book.pattern(name).finditer(self.lower)
+                for found in self.scan.finditer(name)
                 if (statement := self.reading.statement_near(found.start()))
             ]
         return [signal for signal in self._signals[name] if signal.place.status in statuses]
@@ -83,8 +87,7 @@ class Case:
     def says(self, name: str, place: Place, before: int = 10**6, after: int = 10**6) -> bool:
         """Tell whether a pattern is in a place's sentence, within so many characters."""
         sentence = place.statement.place
-        start, end = max(sentence.start, place.start - before), min(sentence.end, place.end + after)
-        return bool(self.book.pattern(name).search(self.lower, start, end))
+        return self.scan.has(name, max(sentence.start, place.start - before), min(sentence.end, place.end + after))
 
     def goes_on(self, name: str, place: Place, after: int) -> bool:
         """Tell whether a pattern starts where a place ends, within its sentence and so many characters."""
@@ -93,15 +96,14 @@ class Case:
 
     def within(self, references: str | Iterable[str]) -> list[Problem]:
         """Give the problems that some references take in, such as `"I50 I11-I13"`."""
-        numbers: set[int] = set()
-        for reference in references.split() if isinstance(references, str) else references:
-            first, _, last = reference.partition(" ")[0].partition("-")
-            start, end = (bisect_left(self._by_label, (edge,)) for edge in (first, f"{last or first}~"))
-            numbers.update(number for label, number in self._by_label[start:end] if names(reference, label))
-        return [self.problems[number] for number in sorted(numbers)]
+        codes = codes_of(references if isinstance(references, str) else tuple(references))
+        if codes.starts.isdisjoint(self._by_start):
+            return []
+        near = sorted(entry for start in self._by_start.keys() & codes.starts for entry in self._by_start[start])
+        return [self.problems[number] for number, label in near if codes.has(label)]
 
     def believed(self, references: str | Iterable[str] = "A-Z") -> list[Problem]:
-        return [problem for problem in self.within(references) if problem.is_believed]
+        return (found := self.within(references)) and [problem for problem in found if problem.is_believed]
 
     def final(self, label: str, said: Set[str] = frozenset()) -> str | None:
         """Give the edition's final code for a label and what is said of it."""
@@ -116,7 +118,7 @@ class Case:
         return best and best.target.partition("+")[0]
 
     def enter(self, problem: Problem) -> Problem:
-        insort(self._by_label, (problem.label, len(self.problems)))
+        self._by_start.setdefault(start_of(problem.label), []).append((len(self.problems), problem.label))
         self.problems.append(problem)
         return problem
 

@@ -45,24 +45,23 @@ def live(case: Case) -> list[Problem]:
 
 
 def inputs_of(case: Case, problems: Sequence[Problem]) -> list[Inputs]:
-    features = Features(case, problems)
-    return [features.of(problem) for problem in problems]
+    return Features(case).of(problems)
 
 
-def apply_rules(case: Case) -> tuple[list[Problem], list[Inputs]]:
+def apply_rules(case: Case, features: Features | None = None) -> tuple[list[Problem], list[Inputs]]:
     """Apply the rules between believed problems, and give what is left, with the networks' inputs."""
     for rule in AFTER_WEIGHING:
         rule(case)
     problems = live(case)
-    return problems, after_rules(case, problems, inputs_of(case, problems))
+    return problems, after_rules(case, problems, (features or Features(case)).of(problems))
 
 
 def weigh(case: Case, share: float = 1.0) -> tuple[list[Problem], list[Inputs]]:
     """Decide which problems are believed, and then do what `apply_rules` does."""
-    problems = live(case)
-    for problem, own in zip(problems, _probabilities(case, BELIEF, inputs_of(case, problems)), strict=True):
+    problems, features = live(case), Features(case)
+    for problem, own in zip(problems, _probabilities(case, BELIEF, features.of(problems)), strict=True):
         problem.belief = _blend(problem, own, problem.given or 0.0, share)
-    return apply_rules(case)
+    return apply_rules(case, features)
 
 
 def close_case(case: Case, share: float = 1.0) -> Claim:
@@ -77,9 +76,10 @@ def close_case(case: Case, share: float = 1.0) -> Claim:
         problem: _blend(problem, own, problem.belief if problem.given is None else problem.given, share)
         for problem, own in zip(problems, own_scores, strict=True)
     }
-    merits = dict(zip(problems, case.book.network(ORDER).logits(inputs).tolist(), strict=True))
     best = {problem.label: problem for problem in sorted(problems, key=scores.__getitem__)}
     claim = [problem for problem in best.values() if scores[problem] >= BELIEVED]
+    rows = dict(zip(problems, inputs, strict=True))
+    merits = dict(zip(claim, case.book.network(ORDER).logits([rows[own] for own in claim]).tolist(), strict=True))
     return Claim(case, scores, sequence(case, claim, merits))
 
 

@@ -4,6 +4,8 @@ import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from hf_icd.runtime.core.interface import INPATIENT
 from hf_icd.runtime.guidelines.case import Case
@@ -11,6 +13,7 @@ from hf_icd.runtime.guidelines.network import Inputs
 from hf_icd.runtime.guidelines.problems import Place, Problem
 from hf_icd.runtime.guidelines.rules.symptoms import is_symptom
 from hf_icd.runtime.terminology.references import within
+from hf_icd.runtime.terminology.tabular import Tabular
 from hf_icd.runtime.text.clinical.sections import DIAGNOSTIC
 from hf_icd.runtime.text.clinical.statuses import HISTORICAL, PRESENT
 
@@ -18,20 +21,62 @@ _PLACES = 12  # The best so many speak for a problem.
 _REASON_REACH = 70  # Characters, back to "admitted with".
 _KINDS = {"status": "Z77-Z99", "encounter": "Z00-Z76", "cause": "V-Y", "injury": "S T", "long_term": "Z79"}
 _KINDS |= {"finding": "R70-R97", "obstetric": "O", "newborn": "P", "neoplasm": "C D0-D4", "family": "Z80-Z84"}
-_WORDINGS = ("diagnosing", "managing", "resolving", "presenting", "imaging", "examining", "brief_use", "operating")
+_ANYWHERE = (
+    "diagnosing",
+    "managing",
+    "resolving",
+)  # These wordings count at the best four places, and the rest at one.
+_WORDINGS = (*_ANYWHERE, "presenting", "imaging", "examining", "brief_use", "operating")
+_CODES: WeakKeyDictionary[Tabular, dict[str, dict[str, float]]] = WeakKeyDictionary()  # What holds in any note.
+
+
+class _Seen(NamedTuple):
+    """What a problem's places tell by themselves. `listed` is where the first that names a listed problem starts."""
+
+    numbers: dict[str, float]
+    keys: list[str]
+    listed: int | None
 
 
 class Features:
-    """The inputs for the problems of one note, before the rules that combine them."""
+    """The inputs for the problems of one note. It is asked before and after the rules, which change few places."""
 
-    def __init__(self, case: Case, problems: Sequence[Problem]) -> None:
+    def __init__(self, case: Case) -> None:
         self._case = case
-        statements = case.reading.statements
-        listed = [problem for problem in problems if any(map(_is_listed, problem.places[:_PLACES]))]
-        self._listed_starts = sorted(min(place.start for place in own.places if _is_listed(place)) for own in listed)
-        self._categories = Counter(problem.label[:3] for problem in problems)
-        sections = case.reading.sections
-        self._note = {
+        self._seen: dict[tuple[Place, ...], _Seen] = {}
+        self._codes = _CODES.setdefault(case.tabular, {})
+
+    def of(self, problems: Sequence[Problem]) -> list[Inputs]:
+        seen = [self._at(tuple(problem.places[:_PLACES])) for problem in problems]
+        listed = [problem for problem, own in zip(problems, seen, strict=True) if own.listed is not None]
+        starts = sorted(min([place.start for place in own.places if _is_listed(place)]) for own in listed)
+        note, categories = self._note(listed), Counter([problem.label[:3] for problem in problems])
+        rows = []
+        for problem, own in zip(problems, seen, strict=True):
+            best, label, is_listed = problem.places[0], problem.label, own.listed is not None
+            rank = 0 if own.listed is None else bisect_left(starts, own.listed)
+            numbers: dict[str, float] = {
+                **note,
+                **own.numbers,
+                **(self._codes.get(label) or self._code(label)),
+                f"origin_{problem.origin}": 1,
+                f"status_{problem.status}": 1,
+                "guesses": min(problem.guesses, 2),
+                "kin": math.log1p(categories[label[:3]] - 1),
+                "is_listed_first": is_listed and rank == 0,
+                "listed_rank": math.log1p(rank),
+                "is_under_listed": best.section in DIAGNOSTIC and not is_listed and bool(starts),
+            }
+            for mark in problem.marks:
+                numbers[f"mark_{mark}"] = 1
+            keys = [f"c:{label[:3]}", f"l:{label[:6]}", f"s:{label[:3]}:{'listed' if _is_listed(best) else 'text'}"]
+            rows.append(Inputs(numbers, keys + own.keys))
+        return rows
+
+    def _note(self, listed: Sequence[Problem]) -> dict[str, float]:
+        case = self._case
+        statements, sections = case.reading.statements, case.reading.sections
+        return {
             "inpatient": case.setting == INPATIENT,
             "has_diagnoses": bool({"diagnoses", "principal_diagnosis"} & sections),
             "has_assessment": "assessment" in sections,
@@ -43,70 +88,67 @@ class Features:
             "sentences": math.log1p(min(len(statements), 80)) / 3,
             "is_statement": len(statements) <= 3,
             "is_glossed": bool(case.book.reader.usage.english),
-            "is_obstetric": case.patient.is_obstetric,
-            "is_newborn": case.patient.is_newborn,
         }
 
-    def of(self, problem: Problem) -> Inputs:
-        case, best, label = self._case, problem.places[0], problem.label
-        numbers: dict[str, float] = self._note | self._code(problem) | self._places(problem) | self._match(best)
-        numbers |= {f"origin_{problem.origin}": 1, f"status_{problem.status}": 1}
-        numbers |= {f"mark_{mark}": 1 for mark in problem.marks}
-        numbers |= {f"best_{name}": case.says(name, best) for name in _WORDINGS}
-        numbers |= {f"any_{name}": any(case.says(name, own) for own in problem.places[:4]) for name in _WORDINGS[:3]}
-        before = (Place(own.statement, own.start, own.start, own.status) for own in problem.places[:_PLACES])
-        numbers["is_reason"] = any(case.says("reason_for_care", place, _REASON_REACH, 0) for place in before)
-        pieces = best.statement.pieces
-        first, last = (bisect_left(pieces, edge, key=lambda piece: piece.start) for edge in (best.start, best.end))
-        keys = [f"c:{label[:3]}", f"l:{label[:6]}", f"s:{label[:3]}:{'listed' if _is_listed(best) else 'text'}"]
-        keys += [
-            f"b:{pieces[first - 1].folded if first else ''}",
-            f"a:{''.join(p.folded for p in pieces[last : last + 1])}",
-        ]
-        keys += [f"t:{' '.join(best.match.term.stems)}" if best.match else f"n:{' '.join(sorted(best.named)[:1])}"]
-        return Inputs(numbers, keys)
-
-    def _code(self, problem: Problem) -> dict[str, float]:
-        case, label = self._case, problem.label
-        return {f"is_{name}": within(label, codes) for name, codes in _KINDS.items()} | {
+    def _code(self, label: str) -> dict[str, float]:
+        case = self._case
+        self._codes[label] = {f"is_{name}": 1.0 for name, codes in _KINDS.items() if within(label, codes)} | {
             "is_symptom": is_symptom(case, label),
             "is_chronic": within(label, case.book.tables["chronic"]),
             "is_vague": case.tabular.is_vague(label),
             "frequency": math.log1p(case.tabular.frequency(label)) / 8,
             "is_rare": case.tabular.frequency(label) < 100,
-            "guesses": min(problem.guesses, 2),
-            "kin": math.log1p(max(self._categories[label[:3]] - 1, 0)),
         }
+        return self._codes[label]
 
-    def _places(self, problem: Problem) -> dict[str, float]:
-        places, best, length = problem.places[:_PLACES], problem.places[0], len(self._case.reading.text)
-        listed = [place.start for place in places if _is_listed(place)]
-        rank = bisect_left(self._listed_starts, min(listed)) if listed else 0
+    def _at(self, places: tuple[Place, ...]) -> _Seen:
+        if (seen := self._seen.get(places)) is None:
+            best, listed = places[0], [place.start for place in places if _is_listed(place)]
+            numbers = self._places(places, bool(listed)) | self._match(best) | self._wordings(places)
+            starts, _, _, words = best.statement.pieces
+            first, last = bisect_left(starts, best.start), bisect_left(starts, best.end)
+            keys = [f"b:{words[first - 1] if first else ''}", f"a:{''.join(words[last : last + 1])}"]
+            keys += [f"t:{' '.join(best.match.term.stems)}" if best.match else f"n:{' '.join(sorted(best.named)[:1])}"]
+            seen = self._seen[places] = _Seen(numbers, keys, min(listed, default=None))
+        return seen
+
+    def _wordings(self, places: Sequence[Place]) -> dict[str, float]:
+        has, numbers = self._case.scan.has, dict[str, float]()
+        for number, place in enumerate(places):
+            sentence = place.statement.place
+            if has("reason_for_care", max(sentence.start, place.start - _REASON_REACH), min(sentence.end, place.start)):
+                numbers["is_reason"] = 1
+            for name in () if number >= 4 else _ANYWHERE if number else _WORDINGS:
+                if has(name, sentence.start, sentence.end):
+                    numbers |= {f"any_{name}": 1} if name in _ANYWHERE else {}
+                    numbers |= {} if number else {f"best_{name}": 1}
+        return numbers
+
+    def _places(self, places: Sequence[Place], is_listed: bool) -> dict[str, float]:
+        best, length = places[0], len(self._case.reading.text)
         words, sentence = best.statement.words, best.statement.place
+        starts, statuses = [place.start for place in places], [place.status for place in places]
         return {f"in_{place.section}": 1.0 for place in places} | {
             f"best_in_{best.section}": 1,
             f"marker_{sentence.marker}": 1,
-            "is_listed_diagnosis": bool(listed) and best.section in DIAGNOSTIC,
+            "is_listed_diagnosis": is_listed and best.section in DIAGNOSTIC,
             "places": math.log(len(places)),
-            "is_listed": bool(listed),
-            "is_listed_first": bool(listed) and rank == 0,
-            "listed_rank": math.log1p(rank),
+            "is_listed": is_listed,
             "opens_problem": best.opens_problem,
-            "opens_sentence": sum(word.end <= best.start for word in words[:3]) <= 1,
+            "opens_sentence": len(words) < 2 or words[1].end > best.start,
             "opens_line": sentence.opens_line,
             "ends_line": sentence.ends_line,
             "opens_section": sentence.opens_section,
             "sentence_words": math.log1p(len(words)) / 2,
             "explained": best.explained,
             "is_explained": best.explained == 1,
-            "most_explained": max(place.explained for place in places),
-            "last": max(place.start for place in places) / length,
-            "first": min(place.start for place in places) / length,
+            "most_explained": max([place.explained for place in places]),
+            "last": max(starts) / length,
+            "first": min(starts) / length,
             "position": best.start / length,
             "best_historical": best.status == HISTORICAL,
-            "is_under_listed": best.section in DIAGNOSTIC and not listed and bool(self._listed_starts),
-            "ever_present": any(place.status == PRESENT for place in places),
-            "ever_historical": any(place.status == HISTORICAL for place in places),
+            "ever_present": PRESENT in statuses,
+            "ever_historical": HISTORICAL in statuses,
         }
 
     @staticmethod
@@ -132,7 +174,7 @@ def after_rules(case: Case, problems: Sequence[Problem], rows: Sequence[Inputs])
     diagnoses = sorted(diagnoses, reverse=True)[:2]
     beliefs = sorted((own.belief for own in problems), reverse=True)
     has_injury = bool(case.believed("S T07-T34"))
-    extended = []
+    believed, extended = math.log1p(min(sum(beliefs[:30]), 30)) / 2, []
     for problem, row in zip(problems, rows, strict=True):
         belief = min(max(problem.belief, 1e-3), 1 - 1e-3)
         numbers = {
@@ -141,7 +183,7 @@ def after_rules(case: Case, problems: Sequence[Problem], rows: Sequence[Inputs])
             "is_believed": problem.is_believed,
             "behind_best": beliefs[0] - problem.belief,
             "best_diagnosis": diagnoses[0] if diagnoses else 0.0,
-            "believed": math.log1p(min(sum(beliefs[:30]), 30)) / 2,
+            "believed": believed,
             "follows": bool(problem.after),
             "has_injury": has_injury,
         }

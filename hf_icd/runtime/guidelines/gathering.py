@@ -71,14 +71,16 @@ def _looked_up(case: Case, statement: Statement, matches: list[Match]) -> Iterat
 
 def _title(case: Case, statements: list[Statement]) -> Finding | None:
     """A line that quotes a code's description, as a record's problem list does, means that code."""
-    if not _SHORTEST_TITLE <= sum(len(statement.pieces) for statement in statements) <= _LONGEST_TITLE:
+    first, last = statements[0], statements[-1]
+    count = len(first.statuses) if first is last else sum(len(statement.statuses) for statement in statements)
+    if not _SHORTEST_TITLE <= count <= _LONGEST_TITLE:
         return None
-    first, pieces = statements[0], [piece for statement in statements for piece in statement.pieces]
-    label = case.book.titles.get(title_key(case.reading.text[pieces[0].start : pieces[-1].end]))
-    if not (label and case.tabular.is_final(label)) or pieces[-1].folded == "?":
+    start, end = first.pieces.starts[0], last.pieces.ends[-1]
+    label = case.book.titles.get(title_key(case.reading.text[start:end]))
+    if not (label and case.tabular.is_final(label)) or last.pieces.folded[-1] == "?":
         return None
     stems = case.tabular.stems(label)
-    return Finding(label, Place(first, pieces[0].start, pieces[-1].end, first.default, None, stems, stems), TITLE)
+    return Finding(label, Place(first, start, end, first.default, None, stems, stems), TITLE)
 
 
 def _from_model(case: Case, code: Given) -> Iterator[Finding]:

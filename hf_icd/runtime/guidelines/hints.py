@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from hf_icd.runtime.core.collector import collector_paused
 from hf_icd.runtime.core.interface import AUTO
 from hf_icd.runtime.guidelines.book import Book
 from hf_icd.runtime.guidelines.case import Case
@@ -41,6 +42,7 @@ class Hint(NamedTuple):
     explained: float
 
 
+@collector_paused()
 def hints_of(book: Book, text: str, systems: Collection[str]) -> list[Hint]:
     """Hints are in the book's oldest edition, so that they don't change with the date."""
     reading, year = book.reader.read(text), book.years[0]

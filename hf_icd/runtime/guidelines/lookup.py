@@ -2,9 +2,13 @@
 
 import heapq
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, partial
+from operator import attrgetter
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from hf_icd.runtime.guidelines.book import Book
 from hf_icd.runtime.guidelines.terms import Term, TermSource
@@ -31,6 +35,7 @@ _SHARING_COST, _LEAST_SHARED_MERIT = 0.3, 0.45
 _MOST_GAPS = 6
 _WINDOW = 40  # Words. A longer sentence is searched in parts.
 _MOST_REFERENCES = 8
+_SEE, _NOTHING = TermSource.SEE, frozenset[str]()
 
 
 @dataclass(slots=True, eq=False)
@@ -40,6 +45,7 @@ class Match:
     Attributes:
         used: the indices of its words in the sentence, in order.
         cost: what the words and marks between them take from its merit.
+        is_one_item: whether no comma or conjunction parts its words.
         is_shared: whether a better match has some of its words, as in "knee and hip pain".
         parts: lesser matches within its words: the kidney disease of "diabetes with kidney disease".
     """
@@ -51,13 +57,37 @@ class Match:
     merit: float
     cost: float
     status: str
-    is_referred: bool = False
+    is_one_item: bool
+    is_referred: bool
+    parts: list["Match"]
     is_shared: bool = False
-    parts: list["Match"] = field(default_factory=list)
 
     @property
     def words(self) -> list[Word]:
         return [self.statement.words[index] for index in self.used]
+
+
+class _Entry(NamedTuple):
+    """What holds for a term in any note, in one edition.
+
+    Attributes:
+        label: its code in that edition, None if it has none, or the words to look under.
+        known: the stems that the code allows beside the term's own.
+        denied: those that the term says a finding is without.
+        is_replaced, is_new: whether the edition lacks the term's own code, and whether only later editions have it.
+    """
+
+    label: str | None
+    stems: frozenset[str]
+    known: frozenset[str]
+    denied: frozenset[str]
+    is_reference: bool
+    is_replaced: bool
+    is_new: bool
+    usualness: float
+
+
+_ENTRIES: WeakKeyDictionary[Tabular, dict[Term, _Entry]] = WeakKeyDictionary()
 
 
 class Lookup:
@@ -71,12 +101,15 @@ class Lookup:
     def __init__(self, book: Book, tabular: Tabular, ambient: frozenset[str], misfit: Callable[[str], float]) -> None:
         self.tabular, self.ambient, self.misfit = tabular, ambient, cache(misfit)
         self.index, self.optional, self.sites = book.index, book.optional_stems, book.site_stems
-        self._oldest = book.descriptions
+        self._oldest, self._entries = book.descriptions, _ENTRIES.setdefault(tabular, {})
         self.modifiers, self.sides = book.stems("modifiers"), book.stems("left") | book.stems("right")
 
     def matches(self, statement: Statement) -> list[Match]:
-        found = [match for window in _windows(statement.words) for match in self._best(self._all(statement, window))]
-        return sorted(found, key=lambda match: match.used)
+        chosen = []
+        for window in _windows(statement.words):
+            if found := self._all(statement, window):
+                chosen += self._best(found)
+        return sorted(chosen, key=attrgetter("used"))
 
     def _all(self, statement: Statement, window: range) -> list[Match]:
         places: dict[str, list[int]] = {}
@@ -85,100 +118,130 @@ class Lookup:
                 places.setdefault(stem, []).append(index)
         found: list[Match] = []
         references: list[Match] = []
-        for term in self.index.within(places.keys() | self.ambient):
-            (references if term.source >= TermSource.SEE else found).extend(self._placed(term, statement, places))
+        said = self.ambient.union(places)
+        terms = self.index.within(said)
+        for term in terms:
+            (references if term.source >= _SEE else found).extend(self._placed(term, statement, places))
         for _ in range(2):  # A reference may lead to another.
+            if not references:
+                break
             distinct = {(match.term.target, match.used): match for match in references}.values()
-            followed, references = heapq.nlargest(_MOST_REFERENCES, distinct, key=lambda match: match.merit), []
+            followed, references = sorted(distinct, key=attrgetter("merit"), reverse=True)[:_MOST_REFERENCES], []
             for reference in followed:
-                for match in self._followed(reference, places):
-                    (references if match.term.source >= TermSource.SEE else found).append(match)
+                for match in self._followed(reference, places, said, terms):
+                    (references if match.term.source >= _SEE else found).append(match)
         return found
 
-    def _followed(self, reference: Match, places: dict[str, list[int]]) -> Iterator[Match]:
+    def _followed(
+        self, reference: Match, places: dict[str, list[int]], said: frozenset[str], terms: list[Term]
+    ) -> Iterator[Match]:
         """Look under the words that a cross-reference gives, as if they stood in its place."""
-        given = set(reference.term.target.split())
+        given = self._entries[reference.term].known
         if places.keys() >= given and all(set(places[stem]) <= set(reference.used) for stem in given):
             return  # Its own words already say as much.
-        for term in self.index.within(places.keys() | given | self.ambient):
+        for term in terms if given <= said else self.index.within(said | given):
             if given.issubset(term.stems):
                 for match in self._placed(term, reference.statement, places, reference):
-                    if reference.term.source == TermSource.SEE or len(match.used) > len(reference.used):
+                    if reference.term.source == _SEE or len(match.used) > len(reference.used):
                         yield match
 
     def _placed(
         self, term: Term, statement: Statement, places: dict[str, list[int]], reference: Match | None = None
-    ) -> Iterator[Match]:
+    ) -> list[Match]:
         """Give a term at each place of its rarest word, with the nearest places of the others."""
-        given = reference.term.target.split() if reference else ()
-        stems = [stem for stem in term.stems if stem not in given and stem in places]
-        is_ambient = not self.ambient.isdisjoint(term.stems)
-        if is_ambient and not reference and self.ambient.issuperset(term.stems) and len(stems) < len(term.stems):
-            return
-        starts = [list(reference.used)] if reference else [[place] for place in places[stems[0]]] if stems else []
-        for used in starts:
-            for stem in stems:
-                place = min(places[stem], key=lambda at: min(abs(at - own) for own in used))
-                if stem in self.ambient and min(abs(place - own) for own in used) > 2:
-                    continue
-                used.append(place)
-            if match := self._judged(term, statement, tuple(sorted(set(used))), reference):
+        entry, ambient = self._entries.get(term) or self._entry(term), self.ambient
+        stems: Sequence[str] = term.stems
+        is_ambient = not ambient.isdisjoint(stems)
+        if reference or is_ambient:
+            given = self._entries[reference.term].known if reference else ()
+            stems = [stem for stem in stems if stem in places and stem not in given]
+            if not reference and ambient >= entry.stems and len(stems) < len(term.stems):
+                return []
+        if entry.label is None or not (reference or stems):
+            return []
+        found = []
+        others = stems if reference else stems[1:]
+        for used in [reference.used] if reference else zip(places[stems[0]], strict=True):
+            for stem in others:
+                place = own[0] if len(own := places[stem]) == 1 else _nearest(own, used)
+                if place not in used and not (stem in ambient and min(abs(place - at) for at in used) > 2):
+                    used = tuple(sorted((*used, place)))
+            if used[-1] - used[0] + 1 - len(used) <= _MOST_GAPS and (
+                match := self._judged(term, entry, statement, used, reference)
+            ):
                 match.merit += _AMBIENT_GAIN * is_ambient
-                yield match
+                found.append(match)
+        return found
 
-    def _judged(self, term: Term, statement: Statement, used: tuple[int, ...], reference: Match | None) -> Match | None:
+    def _entry(self, term: Term) -> _Entry:
+        """For a cross-reference, `known` holds the stems to look under."""
+        stems, label = frozenset(term.stems), term.target.partition("+")[0]
+        denied = frozenset(stem[1:] for stem in stems if stem.startswith(WITHOUT))
+        if term.source >= _SEE:
+            entry = _Entry(label, stems, frozenset(term.target.split()), denied, True, False, False, 0.0)
+        elif (own := self.tabular.nearest(label)) is None:
+            entry = _Entry(None, stems, frozenset(), denied, False, False, False, 0.0)
+        else:
+            known, is_new = self.tabular.stems(own) | self.optional(label), own == label and label not in self._oldest
+            usualness = math.log1p(self.tabular.frequency(own))
+            entry = _Entry(own, stems, known - stems, denied, False, own != label, is_new, usualness)
+        self._entries[term] = entry
+        return entry
+
+    def _judged(
+        self, term: Term, entry: _Entry, statement: Statement, used: tuple[int, ...], reference: Match | None
+    ) -> Match | None:
         words, first, last = statement.words, used[0], used[-1]
-        if last - first + 1 - len(used) > _MOST_GAPS or (status := _status(term, [words[at] for at in used])) is None:
+        label, own_stems, known, denied, is_reference, is_replaced, is_new, usualness = entry
+        if label is None or (status := _status(denied, words, used)) is None:
             return None
-        label, known = term.target.partition("+")[0], frozenset[str]()
-        own_stems = term.stems + reference.term.stems if reference else term.stems
         merit = len(used) + _STEM_GAIN * len(term.stems) - _SOURCE_COSTS.get(term.source, 0)
-        if term.source < TermSource.SEE:
-            if (own := self.tabular.nearest(label)) is None:
-                return None
-            merit -= self.misfit(own) + _EDITION_COST * (own != label)
-            merit += _EDITION_COST * (own == label and label not in self._oldest)  # It has replaced the index's code.
-            merit += _FREQUENCY_GAIN * math.log1p(self.tabular.frequency(own))
-            label, known = own, self.tabular.stems(own) | self.optional(label)
-        cost = 0.0
-        for index in range(max(first - 2, 0), min(last + 3, len(words))):
-            word = words[index]
-            if first < index <= last and not (word.joint == LINK and term.has_link):
-                cost += _JOINT_COSTS[word.joint]
+        if is_reference:
+            known = _NOTHING
+        else:
+            merit -= self.misfit(label) + _EDITION_COST * is_replaced
+            merit += _EDITION_COST * is_new  # It has replaced the index's code.
+            merit += _FREQUENCY_GAIN * usualness
+        if reference:
+            own_stems = own_stems.union(reference.term.stems)
+        cost, is_one_item, index = 0.0, True, first - 3 if first > 2 else -1
+        for word in words[index + 1 : last + 3]:
+            index, stem = index + 1, word.stem
+            if first < index <= last and (joint := word.joint) and not (joint == LINK and term.has_link):
+                cost += _JOINT_COSTS[joint]
+                is_one_item = is_one_item and joint < CONJUNCTION
             if index in used:
-                is_own = word.stem in own_stems or WITHOUT + word.stem in own_stems
-                merit -= _IMPLIED_COST * (not is_own)
-                merit -= _SIDE_COST * (word.stem in self.sides and len(used) > 2 and not within(label, _HEART))
-            elif word.stem in known and word.stem not in term.stems and word.status == status:
+                if stem not in own_stems and WITHOUT + stem not in own_stems:
+                    merit -= _IMPLIED_COST
+                if stem in self.sides and len(used) > 2 and not within(label, _HEART):
+                    merit -= _SIDE_COST
+            elif stem in known and word.status == status:
                 merit += _NEARBY_GAIN * (words[index + (index < first)].joint < CONJUNCTION)
             elif first < index < last:
-                cost += _MODIFIER_COST if word.stem in self.modifiers or "#" in word.stem else _GAP_COST
-        if (
-            cost > _JOINT_COSTS[LINK] + _MODIFIER_COST
-            and not self.tabular.residual.isdisjoint(term.stems)
-            and not reference
-        ):
-            return None  # "Other history: gout" is no other gout.
-        if cost and len(term.stems) == 2 and any(map(str.isdigit, term.stems)):
-            return None  # A stray number makes no "fourth disease".
+                cost += _MODIFIER_COST if stem in self.modifiers or "#" in stem else _GAP_COST
+        if cost:
+            is_residual = not (reference or self.tabular.residual.isdisjoint(term.stems))
+            if is_residual and cost > _JOINT_COSTS[LINK] + _MODIFIER_COST:
+                return None  # "Other history: gout" is no other gout.
+            if len(term.stems) == 2 and any(map(str.isdigit, term.stems)):
+                return None  # A stray number makes no "fourth disease".
         if reference:
             merit -= _REFERENCE_COST + _STEM_GAIN * (len(term.stems) - len(reference.term.stems))
-        return Match(label, term, statement, used, merit - cost, cost, status, reference is not None)
+        return Match(label, term, statement, used, merit - cost, cost, status, is_one_item, reference is not None, [])
 
     def _best(self, found: list[Match]) -> list[Match]:
         """Take the best match, then the best for the words that are left, and so on."""
-        alone = {index for match in found if len(_items(match)) == 1 for index in match.used}
-        found = [match for match in found if match.merit > 0 and not _joins_findings(match, alone)]
-        waiting = [(-match.merit, number, 0) for number, match in enumerate(found)]
-        heapq.heapify(waiting)
+        alone = {index for match in found if match.is_one_item for index in match.used}
+        found = [own for own in found if own.merit > 0 and (own.is_one_item or not _joins_findings(own, alone))]
+        waiting = sorted([(-match.merit, number, 0) for number, match in enumerate(found)])
         owners: dict[int, Match] = {}
         chosen: list[Match] = []
         while waiting:
             _, number, was_owned = heapq.heappop(waiting)
             match = found[number]
-            owned = [owners[index] for index in match.used if index in owners]
+            owned = [*filter(None, map(owners.get, match.used))]
             if len(owned) == len(match.used):
-                if all(owner is owned[0] for owner in owned) and match.label[:3] != owned[0].label[:3]:
+                if owned.count(owned[0]) == len(owned) and match.label[:3] != owned[0].label[:3]:
                     owned[0].parts.append(match)
             elif len(owned) > was_owned:
                 if (merit := self._shared_merit(match, owners)) >= _LEAST_SHARED_MERIT:
@@ -186,7 +249,8 @@ class Lookup:
             else:
                 match.is_shared = bool(owned)
                 chosen.append(match)
-                owners = dict.fromkeys(match.used, match) | owners
+                for index in match.used:
+                    owners.setdefault(index, match)
         return chosen
 
     def _shared_merit(self, match: Match, owners: dict[int, Match]) -> float:
@@ -208,9 +272,23 @@ class Lookup:
         return min(merit - _SHARING_COST, match.merit)
 
 
-def _status(term: Term, words: Sequence[Word]) -> str | None:
+def _nearest(places: list[int], used: tuple[int, ...]) -> int:
+    """Of two places that are as near, the first. `places` is in order."""
+    near = (places[max(at - 1, 0) : at + 1] for at in map(partial(bisect_left, places), used))
+    return min((abs(place - own), place) for own, beside in zip(used, near, strict=True) for place in beside)[1]
+
+
+def _status(denied: frozenset[str], sentence: list[Word], used: tuple[int, ...]) -> str | None:
     """Give the status of a term at some words, or None if they can't be one finding."""
-    said = [word for word in words if WITHOUT + word.stem not in term.stems]
+    status = sentence[used[0]].status
+    for index in used:
+        if (word := sentence[index]).is_cue or word.status != status or word.stem in denied:
+            return _mixed_status(denied, [sentence[index] for index in used])
+    return status
+
+
+def _mixed_status(denied: frozenset[str], words: Sequence[Word]) -> str | None:
+    said = [word for word in words if word.stem not in denied]
     cues = [word for word in said if word.is_cue]
     if len(cues) == len(said) and len(words) < 2:
         return None
@@ -235,7 +313,7 @@ def _items(match: Match) -> list[list[int]]:
 def _joins_findings(match: Match, alone: set[int]) -> bool:
     """Tell "hypertension, kidney stones", two findings, from "anemia, iron deficiency", one that is turned round."""
     items = _items(match)
-    if len(items) == 1 or sum(alone.issuperset(item) for item in items) < 2:
+    if sum(alone.issuperset(item) for item in items) < 2:
         return False
     words = match.statement.words
     is_whole = match.used[-1] - match.used[0] + 1 == len(match.used)
@@ -249,9 +327,10 @@ def _joins_findings(match: Match, alone: set[int]) -> bool:
 
 def _windows(words: Sequence[Word]) -> Iterator[range]:
     start = 0
-    for index, word in enumerate(words):
-        length = index - start
-        if length and (word.joint == STOP or length >= _WINDOW or (length > _WINDOW / 2 and word.joint == COMMA)):
-            yield range(start, index)
-            start = index
+    if len(words) > _WINDOW / 2 or STOP in map(attrgetter("joint"), words):
+        for index, word in enumerate(words):
+            length = index - start
+            if length and (word.joint == STOP or length >= _WINDOW or (length > _WINDOW / 2 and word.joint == COMMA)):
+                yield range(start, index)
+                start = index
     yield range(start, len(words))

@@ -1,6 +1,7 @@
 """The small networks that weigh a problem. Their inputs have names, so that new ones can be added."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ class Network:
     def logits(self, rows: Sequence[Inputs]) -> np.ndarray:
         numbers = matrix(rows, self._columns)
         hidden = np.maximum(numbers @ self._hidden + self._bias, 0)
-        keys = [sum(self._keys.get(key, 0.0) for key in row.keys) for row in rows]
+        keys = [sum(map(self._keys.get, row.keys, repeat(0.0))) for row in rows]
         return hidden @ self._output + numbers @ self._linear + np.array(keys) + self._offset
 
     def probabilities(self, rows: Sequence[Inputs]) -> list[float]:
@@ -34,9 +35,9 @@ class Network:
 
 
 def matrix(rows: Sequence[Inputs], columns: Mapping[str, int]) -> np.ndarray:
-    numbers = np.zeros((len(rows), len(columns)))
-    for row, inputs in zip(numbers, rows, strict=True):
-        for name, value in inputs.numbers.items():
-            if value and name in columns:
-                row[columns[name]] = value
-    return numbers
+    numbers = np.zeros((len(rows), len(columns) + 1))  # The last column takes the names that are unknown.
+    names, values = (chain.from_iterable(map(part, (row.numbers for row in rows))) for part in (dict.keys, dict.values))
+    places = np.fromiter(map(columns.get, names, repeat(-1)), dtype=np.intp)
+    owners = np.repeat(np.arange(len(rows)), [len(row.numbers) for row in rows])
+    numbers[owners, places] = np.fromiter(values, dtype=float)
+    return numbers[:, :-1]

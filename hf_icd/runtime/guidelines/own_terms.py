@@ -14,12 +14,13 @@ from hf_icd.runtime.guidelines.claim import BELIEF, SCORE
 from hf_icd.runtime.guidelines.procedures.coding import PROCEDURES
 from hf_icd.runtime.guidelines.terms import Term, TermIndex, TermSource
 from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS, system_of
-from hf_icd.runtime.text.clinical.pieces import Lexeme, Phrases, pieces_of
+from hf_icd.runtime.text.clinical.pieces import Phrases, Pieces, pieces_of
 
 TERMS_FILE = "own_terms.json"
 _STEM = "own{}term{}"  # No word of a note or of the code book is like it.
 _SHORT = 3  # Letters. A term that short, if it has a capital, matches only as it is written: "AS" is not "as".
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # Scripts that are matched by character.
+_RUN = re.compile(f"{_UNSPACED.pattern}|(?:(?!{_UNSPACED.pattern}).)+")
 _SENTENCE_END = re.compile(r"[.!?]\s|\n[ \t\r]*\n|。")
 _TRUST = 2.0  # What a network adds to the logit of a code that one of these terms names.
 
@@ -58,15 +59,14 @@ class OwnTerms:
 
     def find(self, text: str) -> Iterator[Occurrence]:
         """Give the longest terms, which don't overlap."""
-        pieces = [own for piece in pieces_of(text, with_marks=True) for own in _by_character(piece)]
-        words, index = [piece.folded for piece in pieces], 0
+        (starts, ends, spelling, words), index = _pieces(text), 0
         while index < len(words):
             for end, entries in self._phrases.at(words, index):
-                written = "".join(piece.written for piece in pieces[index:end])
-                is_parted = bool(_SENTENCE_END.search(text, pieces[index].start, pieces[end - 1].end))
+                written = "".join(spelling[index:end])
+                is_parted = bool(_SENTENCE_END.search(text, starts[index], ends[end - 1]))
                 fitting = (own for own in entries if own.capitals in ("", written) and (own.has_stop or not is_parted))
                 if labels := next((own.labels for own in fitting), None):
-                    yield Occurrence(pieces[index].start, pieces[end - 1].end, labels)
+                    yield Occurrence(starts[index], ends[end - 1], labels)
                     index = end - 1
                     break
             index += 1
@@ -81,7 +81,7 @@ class OwnTerms:
     def _phrases(self) -> Phrases[_Entry]:
         entries = []
         for form, labels in ((form, labels) for term, labels in self.labels.items() for form in _forms(term)):
-            words = [own.written for piece in pieces_of(form, with_marks=True) for own in _by_character(piece)]
+            words = _pieces(form).written
             entries.append((" ".join(words), _Entry("".join(words) * (form != form.lower()), "." in form, labels)))
         return Phrases(entries)
 
@@ -127,13 +127,19 @@ def carried_over(fitted: bytes | None, packed: bytes) -> bytes:
     return with_learned(replace(unpack_book(packed), networks=old.networks), old.learned).pack()
 
 
-def _by_character(piece: Lexeme) -> Iterator[Lexeme]:
-    if piece.written.isascii() or not _UNSPACED.search(piece.written):
-        yield piece
-        return
-    for found in re.finditer(f"{_UNSPACED.pattern}|(?:(?!{_UNSPACED.pattern}).)+", piece.written):
-        start = piece.start + found.start()
-        yield from (own._replace(start=start + own.start, end=start + own.end) for own in pieces_of(found[0]))
+def _pieces(text: str) -> Pieces:
+    """In a script without spaces, each character is a piece."""
+    whole = pieces_of(text, with_marks=True)
+    if not _UNSPACED.search(text):
+        return whole
+    cut = Pieces([], [], [], [])
+    for start, end, written, _ in zip(*whole, strict=True):
+        is_unspaced = bool(_UNSPACED.search(written))
+        spans = [found.span() for found in _RUN.finditer(text, start, end)] if is_unspaced else [(start, end)]
+        for span in spans:
+            for column, own in zip(cut, pieces_of(text, *span, with_marks=not is_unspaced), strict=True):
+                column += own
+    return cut
 
 
 def _forms(term: str) -> list[str]:

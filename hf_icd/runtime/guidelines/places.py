@@ -14,41 +14,49 @@ _BEFORE, _AFTER = 5, 10  # How many words around a match may describe it.
 
 def place_of(case: Case, match: Match, owners: dict[int, list[Match]] | None = None) -> Place:
     """Give a match's place, with the words around it that no other match claims."""
-    words, first, last = match.statement.words, match.used[0], match.used[-1]
+    words, first, last, status = match.statement.words, match.used[0], match.used[-1], match.status
+    tabular, label, modifiers = case.tabular, match.label, case.book.stems("modifiers")
     around = [
         index
-        for index in _reach(match, owners or {}, case.book.stems("modifiers"))
-        if _agrees(words[index], match.status)
+        for index in _reach(match, owners or {}, modifiers)
+        if (own := words[index].status) == status or own not in (HYPOTHETICAL, UNCERTAIN)
     ]
-    named = offers_of(match.words, match.status)
-    spent = frozenset(match.term.stems) - case.tabular.stems(match.label)  # They chose the code, and are no details.
-    said = named - spent if case.tabular.is_final(match.label) else named
-    described = [words[at] for at in around if words[at].stem not in case.tabular.residual or at == first - 1]
-    said |= offers_of(described, match.status)
+    said = named = offers_of(map(words.__getitem__, match.used), status)
+    if tabular.is_final(label):  # The words that chose the code are no details.
+        said = named - frozenset(match.term.stems).difference(tabular.stems(label))
+    if around:
+        said |= offers_of(
+            [words[at] for at in around if words[at].stem not in tabular.residual or at == first - 1], status
+        )
     if match.is_referred:
-        named |= frozenset(match.term.stems)
-    known = case.tabular.vocabulary(match.label[:3]) | case.book.optional_stems(match.label)
-    known = known & case.tabular.stems(case.final(match.label, said) or "") | case.book.optional_stems(match.label)
+        named = named.union(match.term.stems)
+    known = tabular.vocabulary(label[:3]) & tabular.stems(case.final(label, said) or "") | case.book.optional_stems(
+        label
+    )
     while first - 1 in around and words[first].joint < CONJUNCTION and not known.isdisjoint(words[first - 1].offers):
         first -= 1
     while last + 1 in around and not known.isdisjoint(words[last + 1].offers):
         last += 1
-    start = next((at for at in range(first, 0, -1) if words[at].joint >= CONJUNCTION), 0)
-    end = next((at for at in range(last + 1, len(words)) if words[at].joint >= CONJUNCTION), len(words))
-    plain = known | case.book.stems("modifiers")
-    explained = sum(
-        at in (owners or match.used) or words[at].is_cue or not plain.isdisjoint(words[at].offers)
-        for at in range(start, end)
-    )
+    start, end = first, last + 1  # Of its item.
+    while start and words[start].joint < CONJUNCTION:
+        start -= 1
+    while end < len(words) and words[end].joint < CONJUNCTION:
+        end += 1
+    explained, claimed = end - start, owners or match.used
+    for at in range(start, end):
+        if at not in claimed and not (word := words[at]).is_cue:
+            explained -= known.isdisjoint(word.offers) and modifiers.isdisjoint(word.offers)
     span = words[first].start, words[last].end
-    return Place(match.statement, *span, match.status, match, named, said, explained / (end - start))
+    return Place(match.statement, *span, status, match, named, said, explained / (end - start))
 
 
 def _reach(match: Match, owners: dict[int, list[Match]], modifiers: frozenset[str]) -> Iterator[int]:
     """Give the words of a match's item, and of the next items while they name nothing else: "MDD, recurrent, mild"."""
     words, first, last = match.statement.words, match.used[0], match.used[-1]
     kin = {own for index in match.used for own in owners.get(index, ())}
-    yield from (index for index in range(first, last) if index not in owners or words[index].stem in modifiers)
+    for index in range(first, last):
+        if index not in owners or words[index].stem in modifiers:
+            yield index
     for index in range(first - 1, max(first - 1 - _BEFORE, -1), -1):
         is_kin = not kin.isdisjoint(owners.get(index, ()))
         if (index in owners and not is_kin) or words[index + 1].joint >= COMMA:
@@ -73,15 +81,10 @@ def _reach(match: Match, owners: dict[int, list[Match]], modifiers: frozenset[st
     yield from pending
 
 
-def _agrees(word: Word, status: str) -> bool:
-    return word.status not in (HYPOTHETICAL, UNCERTAIN) or word.status == status
-
-
 def offers_of(words: Iterable[Word], status: str) -> frozenset[str]:
     """A denied word only says what the finding is without."""
-    return frozenset(
-        stem
-        for word in words
-        for stem in word.offers
-        if word.status != ABSENT or status == ABSENT or stem.startswith(WITHOUT)
-    )
+    offers: list[str] = []
+    for word in words:
+        is_said = word.status != ABSENT or status == ABSENT
+        offers += word.offers if is_said else [stem for stem in word.offers if stem.startswith(WITHOUT)]
+    return frozenset(offers)

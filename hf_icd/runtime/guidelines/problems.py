@@ -39,11 +39,11 @@ class Place:
     @property
     def opens_problem(self) -> bool:
         """Tell whether it is in the name of a listed problem: after "1." or "#", or on a short line of its own."""
-        place, head = self.statement.place, [word for word in self.statement.words if word.in_head]
-        if not head or self.start >= head[-1].end:
+        place, head = self.statement.place, self.statement.head
+        if not head or self.start >= self.statement.words[head - 1].end:
             return False
-        is_short = len(head) <= _OPENING_WORDS and (place.ends_line or self.statement.has_tail)
-        is_first = place.opens_section and place.section in DIAGNOSTIC and len(head) <= 2 * _OPENING_WORDS
+        is_short = head <= _OPENING_WORDS and (place.ends_line or self.statement.has_tail)
+        is_first = place.opens_section and place.section in DIAGNOSTIC and head <= 2 * _OPENING_WORDS
         return place.marker == NUMBER or is_first or (is_short and (place.opens_line or bool(place.marker)))
 
     @property
@@ -103,7 +103,9 @@ class Problem:
         return any(place.section in DIAGNOSTIC or place.opens_problem for place in self.places)
 
     def take_in(self, other: "Problem") -> None:
-        self.places = sorted(dict.fromkeys(self.places + other.places), key=_as_evidence, reverse=True)
+        self.places = [*dict.fromkeys(self.places + other.places)]
+        if len(self.places) > 1:
+            self.places.sort(key=_as_evidence, reverse=True)
         self.belief = max(self.belief, other.belief)
         self.marks |= other.marks
         if other.given is not None:

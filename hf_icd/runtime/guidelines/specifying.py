@@ -35,11 +35,11 @@ def specify(tabular: Tabular, label: str, said: Set[str]) -> Choice:
     heart failure" with "acute".
     """
     said = tabular.vocabulary(label[:3]) & said
-    if (label, said) not in tabular.specified:
+    if (choice := tabular.specified.get((label, said))) is None:
         if len(tabular.specified) > _REMEMBERED:
             tabular.specified.clear()
-        tabular.specified[label, said] = _specify(tabular, label, said)
-    return tabular.specified[label, said]
+        choice = tabular.specified[label, said] = _specify(tabular, label, said)
+    return choice
 
 
 def _specify(tabular: Tabular, label: str, said: frozenset[str]) -> Choice:

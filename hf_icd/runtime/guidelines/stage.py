@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from hf_icd.runtime.core.collector import collector_paused
 from hf_icd.runtime.core.interface import MENTIONS, NoteScores, Remark, Span
 from hf_icd.runtime.guidelines.book import Book
 from hf_icd.runtime.guidelines.case import Case
@@ -59,6 +60,7 @@ class Approach:
         return has_say and self.year is not None and self.book is not None and bool(self.book.procedures)
 
 
+@collector_paused()
 def apply_guidelines(
     scores: NoteScores, text: str, approach: Approach, systems: Sequence[str], threshold: float
 ) -> NoteScores:

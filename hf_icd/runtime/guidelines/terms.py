@@ -1,6 +1,6 @@
 """The terms that step 3 looks up. A term is a set of stems, so the order of a note's words doesn't matter."""
 
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -26,11 +26,15 @@ class Term(NamedTuple):
     has_link: bool  # Whether it says "with" or "due to".
 
 
-Node = dict[str, Any]  # Stem → node, and "" → the terms that end here.
+_SOURCES = {f"{source:d}{'+' * has_link}": (source, has_link) for source in TermSource for has_link in (False, True)}
+
+
+# The terms that end here; stem → the next node, or its stored lines until a note reaches it; and the stems so far.
+Node = tuple[tuple[Term, ...], dict[str, "Node | list[str]"], tuple[str, ...]]
 
 
 class TermIndex:
-    """Terms are stored as text under their rarest stem, and become a trie when a note first has that stem."""
+    """Terms are stored as text under their rarest stem, and become a trie as far as notes lead into it."""
 
     def __init__(self, packed: Mapping[str, str]) -> None:
         self.packed = packed
@@ -44,21 +48,33 @@ class TermIndex:
             lines.setdefault(stems[0], []).append(f"{' '.join(stems[1:])}\t{target}\t{source:d}{'+' * has_link}")
         return cls({stem: "\n".join(sorted(own)) for stem, own in sorted(lines.items())})
 
-    def within(self, stems: Set[str]) -> Iterator[Term]:
+    def within(self, stems: Set[str]) -> list[Term]:
         """Give every term whose stems are all among these, in an order that doesn't vary."""
-        waiting = [self._tries.get(stem) or self._trie(stem) for stem in sorted(stems) if stem in self.packed]
+        found: list[Term] = []
+        waiting = [self._tries.get(stem) or self._root(stem) for stem in sorted(self.packed.keys() & stems)]
         while waiting:
-            node = waiting.pop()
-            yield from node.get("", ())
-            waiting += [node[stem] for stem in sorted(node.keys() & stems)]
+            terms, children, path = waiting.pop()
+            found += terms
+            if children and (shared := children.keys() & stems):
+                for stem in sorted(shared):
+                    if isinstance(child := children[stem], list):
+                        child = children[stem] = _node((*path, stem), child)
+                    waiting.append(child)
+        return found
 
-    def _trie(self, first: str) -> Node:
-        root: Node = {}
-        for line in self.packed[first].split("\n"):
-            rest, target, flags = line.split("\t")
-            node, stems = root, rest.split()
-            for stem in stems:
-                node = node.setdefault(stem, {})
-            node.setdefault("", []).append(Term((first, *stems), target, TermSource(int(flags[0])), "+" in flags))
-        self._tries[first] = root
-        return root
+    def _root(self, stem: str) -> Node:
+        self._tries[stem] = _node((stem,), self.packed[stem].split("\n"))
+        return self._tries[stem]
+
+
+def _node(path: tuple[str, ...], lines: list[str]) -> Node:
+    """Each line has the stems that follow `path`, a target and a source."""
+    terms, children = [], dict[str, Any]()
+    for line in lines:
+        if line[0] == "\t":
+            _, target, flags = line.split("\t")
+            terms.append(Term(path, target, *_SOURCES[flags]))
+        else:
+            stem = line[: line.index("\t")].partition(" ")[0]
+            children.setdefault(stem, []).append(line[len(stem) :].lstrip(" "))
+    return tuple(terms), children, path

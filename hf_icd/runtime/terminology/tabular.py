@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.runtime.terminology.references import CATEGORY, any_names, lineage
 from hf_icd.runtime.terminology.systems import ICD10CM
-from hf_icd.runtime.text.clinical.pieces import pieces_of
+from hf_icd.runtime.text.clinical.pieces import indices_of, pieces_of
 from hf_icd.runtime.text.clinical.stems import WITHOUT, Stemming
 from hf_icd.runtime.text.clinical.usage import Usage
 
@@ -46,18 +46,20 @@ class Tabular:
         self._vague = re.compile(usage.signals.get("unspecified", "(?!)"), re.IGNORECASE)
         self.branches, self.stems, self.vocabulary = cache(self._branches), cache(self._stems), cache(self._vocabulary)
         self.specified: dict[tuple[str, frozenset[str]], Any] = {}  # The answers of step 4.
-        self.has, self.needed = cache(self._has), cache(self._needed)
+        self.has, self.needed, self.meaning = cache(self._has), cache(self._needed), cache(self._meaning)
+        self.nearest = cache(self._nearest)
+        self.is_final, self.is_vague, self._common = cache(self._is_final), cache(self._is_vague), cache(self._held)
 
     def describe(self, label: str) -> str:
         return self._descriptions.get(label) or self.catalog.describe(label, ICD10CM)
 
-    def is_final(self, label: str) -> bool:
+    def _is_final(self, label: str) -> bool:
         return bool(self.catalog.billable(label, ICD10CM))
 
-    def is_vague(self, label: str) -> bool:
+    def _is_vague(self, label: str) -> bool:
         return bool(self._vague.search(self.describe(label)))
 
-    def nearest(self, label: str) -> str | None:
+    def _nearest(self, label: str) -> str | None:
         """Give a label of any edition, or else the nearest one above it that this edition has."""
         return next(filter(self.has, lineage(label)), None)
 
@@ -65,7 +67,7 @@ class Tabular:
         """Count the reports of a code and of all below it."""
         return self.frequencies.get(label, 0)
 
-    def meaning(self, label: str) -> frozenset[str]:
+    def _meaning(self, label: str) -> frozenset[str]:
         """Give all the stems that hold for a code: its own, its headings', and those that they imply."""
         stems = self.stems(label).union(*map(self._common, lineage(label)[1:]))
         return stems.union(*(self._stemming.implied.get(stem, ()) for stem in stems))
@@ -76,7 +78,7 @@ class Tabular:
     def says_code_also(self, label: str, other: str) -> bool:
         return any(any_names(self.catalog.code_also.get(holder, ()), other) for holder in lineage(label))
 
-    def _common(self, heading: str) -> frozenset[str]:
+    def _held(self, heading: str) -> frozenset[str]:
         """Give a heading's stems, but not those that only some of its codes say: "abdominal and pelvic"."""
         return self.stems(heading).difference(*self._choices(heading))
 
@@ -123,6 +125,5 @@ class Tabular:
         title = _BRACKETS.sub(" ", self.describe(label))
         if self._either.isdisjoint(title.split()):
             return ()
-        words = self._stemming.stemmed(pieces_of(title))
-        joints = (index for index, word in enumerate(words) if word.word in self._either)
-        return tuple(frozenset(word.stem for word in words[max(at - 1, 0) : at + 3] if word.stem) for at in joints)
+        words, _, stems = self._stemming.stemmed(pieces_of(title))
+        return tuple(frozenset(filter(None, stems[max(at - 1, 0) : at + 3])) for at in indices_of(self._either, words))

@@ -38,8 +38,8 @@ class NoteLayout:
             place = statement.place
             section = SECTIONS.index(place.section) + 1 if place.section else 0
             is_listed = bool(place.marker) or (place.opens_line and place.ends_line)
-            own = zip(statement.pieces, statement.statuses, strict=True)
-            rows += [(piece.start, STATUSES.index(status), section, is_listed) for piece, status in own]
+            own = zip(statement.pieces.starts, statement.statuses, strict=True)
+            rows += [(start, STATUSES.index(status), section, is_listed) for start, status in own]
         self._starts, self._status, self._section, self._is_listed = np.array(rows).T
         self._edges = np.array([edge for heading in reading.headings for edge in heading], dtype=np.int64)
 

@@ -1,6 +1,7 @@
 """What the network is told of a procedure. New inputs may be added, but none may change its meaning."""
 
 import math
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 
@@ -51,7 +52,8 @@ def inputs_of(case: Case, procedures: Sequence[Procedure]) -> list[Inputs]:
 
 
 def _word_before(place: Place) -> str:
-    return next((piece.folded for piece in reversed(place.statement.pieces) if piece.end <= place.start), "")
+    pieces = place.statement.pieces
+    return pieces.folded[count - 1] if (count := bisect_right(pieces.ends, place.start)) else ""
 
 
 def _wording(procedure: Procedure) -> dict[str, float]:

@@ -97,9 +97,9 @@ def _as_induced(case: Case, effect: Problem, harm: Problem) -> Problem:
 
 def _drugs(case: Case) -> Iterator[tuple[Place, str, str]]:
     for statement in case.reading.statements:
-        pieces = statement.pieces
-        for start, end, (stem, status_code) in case.book.drug_names.find([piece.folded for piece in pieces]):
-            span, named = (pieces[start].start, pieces[end - 1].end), frozenset([pieces[start].folded])
+        starts, ends, _, words = statement.pieces
+        for start, end, ((stem, status_code), *_) in case.book.drug_names.longest(words):
+            span, named = (starts[start], ends[end - 1]), frozenset([words[start]])
             yield Place(statement, *span, statement.statuses[start], None, named), stem, status_code
 
 

@@ -4,11 +4,11 @@ A word is looked up in the pack's glossary, whatever its gender and number, and 
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import compress
 
-from hf_icd.runtime.text.clinical.pieces import Lexeme, Phrases, pieces_of
-from hf_icd.runtime.text.clinical.stems import Choice, Meaning, Stemmed, Stemming
+from hf_icd.runtime.text.clinical.pieces import Phrases, Pieces, folded_words, pieces_of
+from hf_icd.runtime.text.clinical.stems import Choice, Meaning, Spelled, Stemmed, Stemming
 from hf_icd.runtime.text.clinical.usage import Usage
 
 _FILLER = "the"  # For a stop word that has no gloss.
@@ -31,14 +31,12 @@ class Glossing:
         entries = ((self._without_articles(phrase), words) for phrase, words in usage.glossary.items())
         self._glossary = Phrases((" ".join(map(self._lemma, own)), (own, words)) for own, words in entries)
 
-    def stemmed(
-        self, pieces: Sequence[Lexeme], choose: Choice | None = None, defined: Phrases[Meaning] | None = None
-    ) -> list[Stemmed]:
+    def stemmed(self, pieces: Pieces, choose: Choice | None = None, defined: Phrases[Meaning] | None = None) -> Stemmed:
         """Do what `Stemming.stemmed` does, with English words in place of the note's."""
-        return self._english.stems_of(list(self._glossed(self._own.spelled_out(pieces, choose, defined))))
+        return self._english.stems_of(self._glossed(self._own.spelled_out(pieces, choose, defined)))
 
     def in_english(self, name: str) -> str:
-        return " ".join(word.word for word in self._glossed(self._own.spelled_out(pieces_of(name), None, None)))
+        return " ".join(self._glossed(self._own.spelled_out(pieces_of(name), None, None)).words)
 
     def root(self, word: str) -> str:
         """Give what a word and its cognate in the other language have in common."""
@@ -46,21 +44,28 @@ class Glossing:
         found = self._ending.search(plain, _SHORTEST_ROOT)
         return plain[: found.start()] if found else plain
 
-    def _glossed(self, spelled: Iterable[Stemmed]) -> Iterator[Stemmed]:
-        words = [word for word in spelled if word.word not in self._articles]
-        lemmas, index = [self._lemma(word.word) for word in words], 0
+    def _glossed(self, spelled: Spelled) -> Spelled:
+        kept = [word not in self._articles for word in spelled.words]
+        words, spans = [*compress(spelled.words, kept)], [*compress(spelled.spans, kept)]
+        phrases = {start: (end, own) for start, end, own in self._glossary.longest([*map(self._lemma, words)])}
+        glossed, index = Spelled([], []), 0
         while index < len(words):
-            end, entries = next(self._glossary.at(lemmas, index), (index + 1, []))
-            said = " ".join(word.word for word in words[index:end])
-            if entries:  # Of "cara" and "caro", the one that is written most like the note's word.
+            end, entries = phrases.get(index, (index + 1, ()))
+            if len(entries) > 1:  # Of "cara" and "caro", the one that is written most like the note's word.
+                said = " ".join(words[index:end])
                 english = max(entries, key=lambda entry: _likeness(" ".join(entry[0]), said))[1]
+            elif entries:
+                english = entries[0][1]
             else:
-                english = _FILLER if said in self._stop else self._cognate(said)
-            yield from (Stemmed(words[index].first, words[end - 1].last, own, "") for own in _words(english))
+                english = _FILLER if words[index] in self._stop else self._cognate(words[index])
+            for word in _words(english):
+                glossed.words.append(word)
+                glossed.spans.append((spans[index][0], spans[end - 1][1]))
             index = end
+        return glossed
 
     def _without_articles(self, phrase: str) -> list[str]:
-        return [piece.folded for piece in pieces_of(phrase) if piece.folded not in self._articles]
+        return [word for word in folded_words(phrase) if word not in self._articles]
 
     def _lemma_of(self, word: str) -> str:
         word = self._usage.contractions.get(word, word)
@@ -80,7 +85,7 @@ class Glossing:
 
 @lru_cache(_CACHED_WORDS)
 def _words(english: str) -> list[str]:
-    return [piece.folded for piece in pieces_of(english)] if english[:1].isalnum() else english.split()
+    return folded_words(english) if english[:1].isalnum() else english.split()
 
 
 def _likeness(one: str, other: str) -> tuple[int, int]:

@@ -4,31 +4,45 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import compress
 from typing import Generic, NamedTuple, TypeVar
 
 # A dash counts only with a space beside it. An "'s" is dropped.
-_PIECE = re.compile(r"['’]s\b|\d+(?:\.\d+)+|[^\W_]{1,60}|\(\s?[-–−+]\s?\)|[,;:()\[\]/+?&]|(?<=\s)[-–—]+|[-–](?=\s)|—")
+_PIECE = re.compile(r"\d+(?:\.\d+)+|[^\W_]{1,60}|['’]s\b|\(\s?[-–−+]\s?\)|[,;:()\[\]/+?&]|(?<=\s)[-–—]+|[-–](?=\s)|—")
 ACCENTS = "[\u0300-\u036f]"
 _MARKED_PIECE = re.compile(_PIECE.pattern.replace(r"[^\W_]{1,60}", rf"(?:[^\W_]{ACCENTS}*){{1,60}}"))
 _MARKS = {"[": "(", "]": ")", "(–)": "(-)", "(−)": "(-)"}
 Value = TypeVar("Value")
 
 
-class Lexeme(NamedTuple):
-    start: int
-    end: int
-    written: str
-    folded: str
+class Pieces(NamedTuple):
+    """Words and marks, as columns. An object for each would take most of the time of reading a note."""
+
+    starts: list[int]
+    ends: list[int]
+    written: list[str]
+    folded: list[str]
 
 
-def pieces_of(text: str, start: int = 0, end: int | None = None, with_marks: bool = False) -> list[Lexeme]:
+def pieces_of(text: str, start: int = 0, end: int | None = None, with_marks: bool = False) -> Pieces:
     """`with_marks` keeps a word whole where its accents are characters of their own."""
-    found = (_MARKED_PIECE if with_marks else _PIECE).finditer(text, start, len(text) if end is None else end)
-    return [Lexeme(*match.span(), word, _fold(word)) for match in found if (word := match[0])[0] not in "'’"]
+    found = [*(_MARKED_PIECE if with_marks else _PIECE).finditer(text, start, len(text) if end is None else end)]
+    written = [*map(re.Match.group, found)]
+    folded = [*map(_fold, written)]
+    if not all(folded):
+        found, written, folded = [*compress(found, folded)], [*compress(written, folded)], [*filter(None, folded)]
+    return Pieces([*map(re.Match.start, found)], [*map(re.Match.end, found)], written, folded)
+
+
+def folded_words(text: str) -> list[str]:
+    """Give `pieces_of(text).folded`, more quickly."""
+    return [*filter(None, map(_fold, _PIECE.findall(text)))]
 
 
 @lru_cache(maxsize=100_000)
 def _fold(written: str) -> str:
+    if written[0] in "'’":
+        return ""
     if not written[0].isalnum():
         return "-" if written[0] in "-–—" else _MARKS.get(mark := "".join(written.split()), mark)
     if written.isascii():
@@ -48,20 +62,17 @@ def _fold_letter(letter: str) -> str:
 
 
 class Phrases(Generic[Value]):
-    """A table of phrases. Case, hyphens and full stops don't count."""
+    """A table of phrases. Case, hyphens and full stops don't count. `openers` are the words that one starts with."""
 
     def __init__(self, entries: Iterable[tuple[str, Value]]) -> None:
         self._values: dict[tuple[str, ...], list[Value]] = {}
         lengths: dict[str, set[int]] = {}
         for phrase, value in entries:
-            if words := tuple(piece.folded for piece in pieces_of(phrase)):
+            if words := tuple(folded_words(phrase)):
                 self._values.setdefault(words, []).append(value)
                 lengths.setdefault(words[0], set()).add(len(words))
         self._lengths = {word: sorted(own, reverse=True) for word, own in lengths.items()}
-
-    def __contains__(self, word: str) -> bool:
-        """Tell whether a phrase starts with this word."""
-        return word in self._lengths
+        self.openers = frozenset(lengths)
 
     def at(self, words: Sequence[str], index: int) -> Iterator[tuple[int, list[Value]]]:
         """Give (end, values) for each phrase that starts at an index of some folded words, the longest first."""
@@ -69,11 +80,17 @@ class Phrases(Generic[Value]):
             if index + length <= len(words) and (values := self._values.get(tuple(words[index : index + length]))):
                 yield index + length, values
 
-    def find(self, words: Sequence[str]) -> Iterator[tuple[int, int, Value]]:
-        """Give (start, end, value) for the longest phrases, which don't overlap."""
-        index = 0
-        while index < len(words):
-            found = next(self.at(words, index), None) if words[index] in self._lengths else None
-            if found:
-                yield index, found[0], found[1][0]
-            index = found[0] if found else index + 1
+    def longest(self, words: Sequence[str]) -> list[tuple[int, int, list[Value]]]:
+        """Give (start, end, values) for the longest phrases, which don't overlap."""
+        found, end = [], 0
+        for start in indices_of(self.openers, words):
+            for length in self._lengths[words[start]] if start >= end else ():
+                if start + length <= len(words) and (values := self._values.get(tuple(words[start : start + length]))):
+                    found.append((start, end := start + length, values))
+                    break
+        return found
+
+
+def indices_of(wanted: frozenset[str], words: Sequence[str]) -> Sequence[int]:
+    """Most words need no attention, so loops go over these alone."""
+    return () if wanted.isdisjoint(words) else [index for index, word in enumerate(words) if word in wanted]

@@ -5,10 +5,9 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from operator import itemgetter
 
 from hf_icd.runtime.text.clinical.glossing import Glossing
-from hf_icd.runtime.text.clinical.pieces import Lexeme, Phrases, fold_text, pieces_of
+from hf_icd.runtime.text.clinical.pieces import Phrases, Pieces, fold_text, pieces_of
 from hf_icd.runtime.text.clinical.sections import DIAGNOSTIC, Sectioning, Stretch
 from hf_icd.runtime.text.clinical.statuses import ABSENT, FAMILY, HISTORICAL, HYPOTHETICAL, PRESENT, STATUSES, Statuses
 from hf_icd.runtime.text.clinical.stems import WITHOUT, Meaning, Stemmed, Stemming
@@ -19,8 +18,10 @@ ADJACENT, FILLER, LINK, CONJUNCTION, COMMA, STOP = range(6)
 _MARKS = {",": COMMA, "(": COMMA, ")": COMMA, "/": CONJUNCTION, "&": CONJUNCTION, "+": CONJUNCTION}
 _MARKS |= {":": COMMA, "-": COMMA, ";": STOP, "(-)": STOP, "(+)": STOP}
 _SECTION_STATUS = {"family_history": FAMILY, "past_history": HISTORICAL, "allergies": HYPOTHETICAL}
+_PLAIN_SECTIONS = (*DIAGNOSTIC, "past_history")  # Here an abbreviation with one meaning needs no context.
 _DEFINITION = re.compile(r"\(([A-Z][A-Za-z]{1,6})\)")
-_POSSESSIVE = re.compile(r"(?:['’]s|(?<=s)['’])(?! ?\w)|(?:['’]s|(?<=s)['’]) (?=with|of|and|in)")
+_POSSESSIVE = re.compile(r"['’](?=(?:s|(?<=s.))(?:(?! ?\w)| (?:with|of|and|in)))")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _NEVER_PLAIN = "!"  # In a context: the meaning needs it even in a list of diagnoses.
 _SHOUTED = 4  # Words.
 _SHORT_TEXT = 200  # Characters.
@@ -35,7 +36,6 @@ class Word:
         offers: its stem, and the others that it counts as.
         joint: what stands before it, from `ADJACENT` to `STOP`.
         before: the stop word or mark before it, or "".
-        in_head: whether it comes before its sentence's first colon or dash.
     """
 
     start: int
@@ -46,20 +46,23 @@ class Word:
     is_cue: bool
     joint: int
     before: str
-    in_head: bool
 
 
 @dataclass(slots=True, eq=False)
 class Statement:
-    """A sentence. `default` is the status that its section gives, and `has_tail` tells if a colon or dash parts it."""
+    """A sentence. `default` is the status that its section gives, and `head` counts its words up to a colon or dash."""
 
     number: int
     place: Stretch
-    pieces: list[Lexeme]
+    pieces: Pieces
     statuses: list[str]
     words: list[Word]
     default: str
-    has_tail: bool
+    head: int = 0
+
+    @property
+    def has_tail(self) -> bool:
+        return self.head < len(self.words)
 
 
 @dataclass
@@ -89,15 +92,9 @@ class ReadNote:
         """Give the status and the section of a span. Its last word tells, unless only that is denied."""
         if (statement := self.statement_near(start)) is None:
             return PRESENT, None
-        first, last = (
-            statement.statuses[min(bisect_right(statement.pieces, at, key=_end), len(statement.pieces) - 1)]
-            for at in (start, max(end - 1, start))
-        )
+        ends, final = statement.pieces.ends, len(statement.statuses) - 1
+        first, last = (statement.statuses[bisect_right(ends, at, hi=final)] for at in (start, max(end - 1, start)))
         return first if last == ABSENT else max(first, last, key=STATUSES.index), statement.place.section
-
-
-def _end(piece: Lexeme) -> int:
-    return piece.end
 
 
 class Reader:
@@ -121,12 +118,15 @@ class Reader:
         headings: list[tuple[int, int]] = []
         stretches = self._sectioning.stretches(_unaccented(text) if self.usage.drops_accents else text, headings)
         cut = [(place, pieces_of(text, place.start, place.end, self.usage.drops_accents)) for place in stretches]
-        vocabulary = {piece.folded for _, pieces in cut for piece in pieces}
+        vocabulary = set().union(*(pieces.folded for _, pieces in cut))
+        choices = partial(_choose, vocabulary, False), partial(_choose, vocabulary, True)
         defined = Phrases(self._definitions(text))
+        possessors = {found.start() for found in _POSSESSIVE.finditer(text)}
         statements: list[Statement] = []
         carried = PRESENT  # From a line such as "Return for:" to the list below it.
-        for place, pieces in filter(itemgetter(1), cut):
-            folded = [piece.folded for piece in pieces]
+        for place, pieces in cut:
+            if not (folded := pieces.folded):
+                continue
             if place.opens_section or not place.opens_line or place.end - place.start > _LIST_LINE or ":" in folded:
                 carried = PRESENT
             default = _SECTION_STATUS.get(place.section or "", carried)
@@ -135,54 +135,60 @@ class Reader:
                 carried = statuses.pop()
             else:
                 statuses, cues = self._statuses.of(folded, default)
-            statement = Statement(len(statements), place, pieces, statuses, [], default, False)
-            is_diagnostic = place.section in (*DIAGNOSTIC, "past_history") or len(text) < _SHORT_TEXT
-            choose = partial(_choose, vocabulary, is_diagnostic)
-            self._add_words(
-                statement, self._words.stemmed(self._as_meant(text, statement), choose, defined), cues, text
+            statement = Statement(len(statements), place, pieces, statuses, [], default)
+            choose = choices[place.section in _PLAIN_SECTIONS or len(text) < _SHORT_TEXT]
+            stemmed = self._words.stemmed(
+                self._as_meant(text, place, pieces), choose, defined if defined.openers else None
             )
+            self._add_words(statement, stemmed, cues, possessors)
             statements.append(statement)
         return ReadNote(text, statements, headings)
 
-    def _as_meant(self, text: str, statement: Statement) -> list[Lexeme]:
+    def _as_meant(self, text: str, place: Stretch, pieces: Pieces) -> Pieces:
         """In a sentence of capitals, "AS" and "AN" are ordinary words."""
-        pieces, place = statement.pieces, statement.place
-        if len(pieces) < _SHOUTED or not text[place.start : place.end].isupper():
+        if len(pieces.folded) < _SHOUTED or not text[place.start : place.end].isupper():
             return pieces
-        return [piece._replace(written=piece.folded) if piece.folded in self._stop else piece for piece in pieces]
+        pairs = zip(pieces.written, pieces.folded, strict=True)
+        return pieces._replace(written=[folded if folded in self._stop else written for written, folded in pairs])
 
-    def _add_words(self, statement: Statement, stemmed: list[Stemmed], cues: set[int], text: str) -> None:
-        pieces, joint, before = statement.pieces, ADJACENT, ""
-        for first, last, word, stem in stemmed:
+    def _add_words(self, statement: Statement, stemmed: Stemmed, cues: set[int], possessors: set[int]) -> None:
+        (starts, ends, _, _), statuses, words = statement.pieces, statement.statuses, statement.words
+        joints, implied = self._joints, self.stemming.implied
+        joint, before, head = ADJACENT, "", 0
+        for word, (first, last), stem in zip(*stemmed, strict=True):
             if not stem:
-                if (own := self._joints.get(word, FILLER)) > joint:
+                if (own := joints.get(word, FILLER)) > joint:
                     joint, before = own, word
                 continue
-            start, end, status = pieces[first].start, pieces[last].end, statement.statuses[last]
-            offers = (stem, *self.stemming.implied.get(stem, ()))
-            if _POSSESSIVE.match(text, end):  # "Sjogren's" is a disease.
+            end, status = ends[last], statuses[last]
+            offers = (stem, *implied[stem]) if stem in implied else (stem,)
+            if end in possessors:  # "Sjogren's" is a disease.
                 offers += self._eponyms
             if status == ABSENT:
                 offers += (WITHOUT + stem,)
-            statement.has_tail |= before in (":", "-") and bool(statement.words)
-            in_head = not statement.has_tail
-            statement.words.append(Word(start, end, stem, offers, status, last in cues, joint, before, in_head))
+            if joint == COMMA and not head and before in (":", "-"):
+                head = len(words)
+            words.append(Word(starts[first], end, stem, offers, status, last in cues, joint, before))
             joint, before = ADJACENT, ""
+        statement.head = head or len(words)
 
     def _definitions(self, text: str) -> Iterator[tuple[str, Meaning]]:
         """Find the abbreviations that a note defines, by their initials: "aortic stenosis (AS)"."""
         for found in _DEFINITION.finditer(text):
             short = found[1]
             initials = [letter.lower() for letter in short if letter.isupper()]
-            words = [piece.folded for piece in pieces_of(text, max(found.start() - 120, 0), found.start())]
+            words = pieces_of(text, max(found.start() - 120, 0), found.start()).folded
             content = [index for index, word in enumerate(words) if word not in self._stop][-len(initials) :]
             if len(initials) > 1 and [words[index][0] for index in content] == initials:
                 yield short, Meaning(tuple(words[content[0] :]), short)
 
 
 def _unaccented(text: str) -> str:
-    pairs = zip(text, fold_text(text), strict=True)
-    return "".join(plain.upper()[0] if letter.isupper() else plain for letter, plain in pairs)
+    return _NOT_ASCII.sub(_plain_letter, text)
+
+
+def _plain_letter(found: re.Match[str]) -> str:
+    return fold_text(found[0]).upper()[0] if found[0].isupper() else fold_text(found[0])
 
 
 def _choose(vocabulary: set[str], is_diagnostic: bool, meanings: list[Meaning]) -> Meaning | None:

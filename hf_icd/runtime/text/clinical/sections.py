@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hf_icd.runtime.text.clinical.pieces import ACCENTS
+from hf_icd.runtime.text.clinical.scanning import longest_of
 from hf_icd.runtime.text.clinical.usage import Usage, phrases_of
 
 DIAGNOSTIC = ("principal_diagnosis", "diagnoses", "assessment")
@@ -24,14 +25,16 @@ _BRIEF = ("principal_diagnosis", "diagnoses", "indication", "complaint", "allerg
 _LABEL = "label"  # A heading that starts no section: "Counseling:".
 _PROSE = 200  # Characters.
 _LINE = re.compile(r"[^\r\n]+")
+# This pattern and `_INLINE_NUMBER` take their first character before they look behind it, which is far quicker.
 _END = re.compile(
-    r"(?<![.!]{2})(?<!\b[A-Za-z])[.!]++(?=[\s,]|$)|(?<=\b[A-Za-z])\.(?=[\s,]+[^\sa-z,])"  # Not in "E. coli".
-    r"|(?<=[a-z]{2})\.(?=[A-Z][A-Za-z])|[•●▪]"
+    r"[.!•●▪](?:(?<=[.!])(?<![.!]{3})(?<!\b[A-Za-z].)[.!]*+(?=[\s,]|$)"
+    r"|(?<=\b[A-Za-z]\.)(?=[\s,]+[^\sa-z,])"  # Not in "E. coli".
+    r"|(?<=[a-z]{2}\.)(?=[A-Z][A-Za-z])|(?<=[•●▪]))"
 )
 _MARKER = re.compile(
     r"[\s,.:]*(?:(?P<number>#+\s?\d{0,2}[.):]?|\(?\d{1,2}[.)](?!\d)|[A-Z][.)](?=\s[A-Z]))|(?P<bullet>[•●▪*·>]|[-–](?!\d)))?[\s,]*"
 )
-_INLINE_NUMBER = re.compile(r"(?<![^\s,:;])(?:\(?\d{1,2}\)|\d{1,2}\.)(?=\s+[A-Z])")
+_INLINE_NUMBER = re.compile(r"[(\d](?<![^\s,:;].)(?:(?<=\()\d{1,2}\)|(?<=\d)\d?[).])(?=\s+[A-Z])")
 _FULL_LINE = 50  # Characters. Exports wrap their lines at 60 or more.
 _LONGEST_SENTENCE = 1200  # Characters. A longer one is cut, so that cost stays linear.
 
@@ -60,9 +63,9 @@ class Sectioning:
     def __init__(self, usage: Usage) -> None:
         self._kinds = {phrase: kind for kind, listed in usage.headings.items() for phrase in phrases_of(listed)}
         self._abbreviations, self._graded = usage.listed("dotted"), usage.listed("graded")
-        titles = "|".join(re.escape(title).replace(r"\ ", " {1,3}") for title in sorted(self._kinds, key=len)[::-1])
+        titles = longest_of([" {1,3}" if own == " " else re.escape(own) for own in title] for title in self._kinds)
         titles = re.sub("[aeioun]", rf"\g<0>{ACCENTS}?", titles) if usage.drops_accents else titles
-        title = rf"(?<![\w/'’-])(?P<title>{titles or '(?!)'})(?![\w/'’])(?:\(s\))?"
+        title = rf"(?<![\w/'’-])(?P<title>{titles})(?![\w/'’])(?:\(s\))?"
         endings = "|".join(sorted(usage.listed("title_endings"))).upper() or "(?!)"
         self._title = re.compile(rf" {{0,8}}(?:[A-Z/&-]{{1,20}} ){{1,4}}(?:{endings}):? {{0,8}}")
         self._heading = re.compile(
@@ -123,6 +126,8 @@ class Sectioning:
 
     def _sentences(self, text: str, start: int, end: int) -> Iterator[tuple[int, int, str]]:
         """Give the (start, end, marker) of each."""
+        if start == end:
+            return
         ends = {*self._item_starts(text, start, end), end}
         for found in _END.finditer(text, start, end):
             word = text[max(found.start() - 7, start) : found.start()].rpartition(" ")[2]

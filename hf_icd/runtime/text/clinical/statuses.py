@@ -1,9 +1,10 @@
 """Step 2: what a sentence says of each of its words: present, absent, uncertain, and so on."""
 
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hf_icd.runtime.text.clinical.pieces import Phrases
+from hf_icd.runtime.text.clinical.pieces import Phrases, indices_of
 from hf_icd.runtime.text.clinical.usage import Usage, phrases_of
 
 PRESENT, HISTORICAL, UNCERTAIN, HYPOTHETICAL, FAMILY, ABSENT = STATUSES = (
@@ -42,6 +43,9 @@ BACKWARD = {
 # "but" ends every reach, "he" all but a condition's, and "due to" that of a denial or a history. "inert" is no cue.
 _ENDS = {"turn": STATUSES, "subject": (ABSENT, HISTORICAL, UNCERTAIN, FAMILY), "cause": (ABSENT, HISTORICAL)}
 _BREAKS = frozenset((",", ";", ":", "(", ")", "-", "(-)", "(+)"))
+# A year by itself dates something in the past. A full date may be today's, and 2000 is mostly a dose.
+_YEARS = frozenset(map(str, range(1940, 2040))) - {"2000"}
+_RANKS = {status: rank for rank, status in enumerate(STATUSES)}
 _NO_KINDS: list[str] = []
 _LONGEST_ITEM = 5  # Content words.
 _LONGEST_REACH = 7  # Content words, of a cue that governs one item.
@@ -52,6 +56,7 @@ class Statuses:
         self._cues = Phrases((phrase, kind) for kind, listed in usage.cues.items() for phrase in phrases_of(listed))
         self._stop, self._or, self._and, self._tests = map(usage.listed, ("stop", "or", "and", "tests"))
         self._lacking, self._site_links, self._relational = map(usage.listed, ("without", "of", "name_relational"))
+        self._ending = _BREAKS | {"+"} | self._site_links | self._and  # The words at which a reach may end.
         self._determiners = usage.listed("determiners")
         self._findings, self._asides, self._escorts = map(usage.listed, ("finding_openers", "asides", "escorts"))
 
@@ -59,19 +64,27 @@ class Statuses:
         """Give the status of each folded word, and the indices of the words that are cues."""
         statuses, cue_words = [default] * len(words), set[int]()
         active: dict[str, tuple[int, int]] = {}  # Status → its cue's extent, and where the cue ends.
+        cues = {start: (end, kinds) for start, end, kinds in self._cues.longest(words)}
+        openings = sorted({*cues, *indices_of(_YEARS, words)}, reverse=True)
         index = floor = 0  # No cue reaches back past `floor`.
-        while index < len(words):
-            end, kinds = index + 1, _NO_KINDS
-            if (word := words[index]) in self._cues:
-                end, kinds = next(self._cues.at(words, index), (end, kinds))
-            if active:
+        status, surely_until = default, 0  # No item is too long before that word.
+        while (active or openings) and index < len(words):
+            if not active and (opening := openings.pop()) < index:
+                continue
+            index = index if active else opening
+            end, kinds = cues.get(index) or (index + 1, _NO_KINDS)
+            if active and (kinds or index > surely_until or words[index] in self._ending):
                 self._end_reaches(active, words, index, kinds)
-                statuses[index:end] = [max(default, *active, PRESENT, key=STATUSES.index)] * (end - index)
+                status, surely_until = _state(active, default)
+                statuses[index:end] = [status] * (end - index)
+            elif active:
+                statuses[index] = status
             if kinds:
                 cue_words.update(range(index, end) if "inert" not in kinds else ())
                 self._apply(kinds, words, (floor, index, end), statuses, active)
+                status, surely_until = _state(active, default)
                 floor = end if "turn" in kinds or "cause" in kinds else floor
-            elif index and _is_year(word, words[index - 1]) and self._content(words[max(index - 4, floor) : index]):
+            elif words[index] in _YEARS and self._dates(words, floor, index):
                 self._reach_back(HISTORICAL, words, floor, index, statuses)
             index = end
         self._mark_orders(words, statuses)
@@ -86,12 +99,9 @@ class Statuses:
         active: dict[str, tuple[int, int]],
     ) -> None:
         floor, start, end = place
-        following = words[end : self._item_end(words, end)]
-        forward = next((kind for kind in kinds if kind in FORWARD), "")
-        backward = next((kind for kind in kinds if kind in BACKWARD), "")
-        closes_item = not any(map(str.isalpha, self._content(following[:1] if backward == "excluded" else following)))
-        closes_item = closes_item and (words[start] not in self._determiners or not following)
-        if backward and (closes_item or forward in ("", backward)) and self._content(words[floor:start]):
+        forward, backward = next(filter(FORWARD.get, kinds), ""), next(filter(BACKWARD.get, kinds), "")
+        looks_back = backward and (forward in ("", backward) or self._closes_item(words, start, end, backward))
+        if looks_back and self._content(words[floor:start]):
             self._reach_back(BACKWARD[backward], words, floor, start, statuses)
             forward = forward if forward == backward else ""
         if forward == "relative" and (ABSENT in active or self._escorts.intersection(words[max(start - 2, 0) : start])):
@@ -102,9 +112,18 @@ class Statuses:
             if status == ABSENT:  # "No history of" must not be read as a history.
                 statuses[start:end] = [ABSENT] * (end - start)
 
+    def _closes_item(self, words: Sequence[str], start: int, end: int, kind: str) -> bool:
+        following = words[end : self._item_end(words, end)]
+        if any(map(str.isalpha, self._content(following[:1] if kind == "excluded" else following))):
+            return False
+        return words[start] not in self._determiners or not following
+
+    def _dates(self, words: Sequence[str], floor: int, year: int) -> bool:
+        return year > 0 and words[year - 1].isalpha() and bool(self._content(words[max(year - 4, floor) : year]))
+
     def _end_reaches(self, active: dict[str, tuple[int, int]], words: Sequence[str], at: int, kinds: list[str]) -> None:
         word = words[at]
-        ended = {status for kind in kinds for status in _ENDS.get(kind, ())}
+        ended = {status for kind in kinds for status in _ENDS.get(kind, ())} if kinds else ()
         for status, (extent, since) in list(active.items()):
             if status in ended and not (extent == _SENTENCE and status == HYPOTHETICAL and "turn" not in kinds):
                 is_over = True
@@ -175,6 +194,12 @@ class Statuses:
         return next((index + 1 for index in range(end - 1, floor - 1, -1) if words[index] in _BREAKS), floor)
 
 
-def _is_year(word: str, before: str) -> bool:
-    """A year by itself dates something in the past. A full date may be today's, and 2000 is mostly a dose."""
-    return len(word) == 4 and "1940" <= word < "2040" and word.isdigit() and word != "2000" and before.isalpha()
+def _state(active: dict[str, tuple[int, int]], default: str) -> tuple[str, int]:
+    """Give the status that some reaches give, and the last word at which none can have run out by its length."""
+    status, until = default, sys.maxsize
+    for own, (extent, since) in active.items():
+        if _RANKS[own] > _RANKS[status]:
+            status = own
+        if extent == _ITEM:
+            until = min(until, since + _LONGEST_REACH)
+    return status, until

@@ -1,11 +1,11 @@
 """From words as they are written to stems. A note and the name of a code go through the same steps."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from hf_icd.runtime.text.clinical.pieces import Lexeme, Phrases, pieces_of
+from hf_icd.runtime.text.clinical.pieces import Phrases, Pieces, folded_words, indices_of, pieces_of
 from hf_icd.runtime.text.clinical.usage import Usage
 
 WITHOUT = "-"  # Opens the stem of a word that is denied: "without aura" gives "-aura".
@@ -23,13 +23,27 @@ class Meaning(NamedTuple):
     context: frozenset[str] = frozenset()
 
 
-class Stemmed(NamedTuple):
-    """A word or a mark that stands for the pieces from `first` to `last`. Only a content word has a stem."""
+class Spelled(NamedTuple):
+    """Words and marks as they are read. Each has a span: the first and the last of the pieces that it stands for."""
 
-    first: int
-    last: int
-    word: str
-    stem: str
+    words: list[str]
+    spans: list[tuple[int, int]]
+
+    @classmethod
+    def of(cls, words: Sequence[str]) -> "Spelled":
+        return cls([*words], [*_own_spans(len(words))])
+
+    def replace(self, start: int, end: int, words: Sequence[str]) -> None:
+        self.spans[start:end] = [(self.spans[start][0], self.spans[end - 1][1])] * len(words)
+        self.words[start:end] = words
+
+
+class Stemmed(NamedTuple):
+    """Like `Spelled`. Only a content word has a stem."""
+
+    words: list[str]
+    spans: list[tuple[int, int]]
+    stems: list[str]
 
 
 Choice = Callable[[list[Meaning]], Meaning | None]
@@ -56,22 +70,21 @@ class Stemming:
             stem = self.of_name(word)[-1]
             self.implied[stem] = (*self.implied.get(stem, ()), *self.of_name(meant))
 
-    def stemmed(
-        self, pieces: Sequence[Lexeme], choose: Choice | None = None, defined: Phrases[Meaning] | None = None
-    ) -> list[Stemmed]:
+    def stemmed(self, pieces: Pieces, choose: Choice | None = None, defined: Phrases[Meaning] | None = None) -> Stemmed:
         """Spell out shorthand, and stem.
 
         `choose` picks among the meanings that need a context, and `defined` is the shorthand of the note itself.
         """
-        return self.stems_of(list(self.spelled_out(pieces, choose, defined)))
+        return self.stems_of(self.spelled_out(pieces, choose, defined))
 
-    def stems_of(self, spelled: list[Stemmed]) -> list[Stemmed]:
-        words, found, index = [word.word for word in spelled], [], 0
-        for start, end, meaning in (*self._rewrites.find(words), (len(words), len(words), Meaning(()))):
-            found += spelled[index:start]
-            found += [Stemmed(spelled[start].first, spelled[end - 1].last, word, "") for word in meaning.words]
-            index = end
-        return self._joined(found)
+    def stems_of(self, spelled: Spelled) -> Stemmed:
+        """It changes `spelled`."""
+        for start, end, meanings in reversed(self._rewrites.longest(spelled.words)):
+            spelled.replace(start, end, meanings[0].words)
+        stems = [*map(self.stem, spelled.words)]
+        if not self._joining.isdisjoint(spelled.words):
+            self._join(spelled, stems)
+        return Stemmed(*spelled, stems)
 
     def _of_name(self, name: str) -> tuple[str, ...]:
         """Give the distinct stems of a code's name. What follows "without" is marked, up to a comma or a "with"."""
@@ -79,7 +92,10 @@ class Stemming:
         if comma:  # Descriptions share their clauses, so each is stemmed once.
             return tuple(dict.fromkeys(self.of_name(head) + self.of_name(last)))
         stems, is_denied, before = [], False, ""
-        for _, _, word, stem in self.stemmed(pieces_of(name)):
+        words = folded_words(name)
+        is_plain = self._shorthand.openers.isdisjoint(words)
+        stemmed = self.stems_of(Spelled.of(words)) if is_plain else self.stemmed(pieces_of(name))
+        for word, stem in zip(stemmed.words, stemmed.stems, strict=True):
             if word in self._negations:
                 is_denied = True
             elif stem:
@@ -100,43 +116,51 @@ class Stemming:
                     break
         return self.usage.same.get(stem, stem)
 
-    def spelled_out(
-        self, pieces: Sequence[Lexeme], choose: Choice | None, defined: Phrases[Meaning] | None
-    ) -> Iterator[Stemmed]:
-        words, end = [piece.folded for piece in pieces], 0
-        for index, word in enumerate(words):
-            if index < end:
+    def spelled_out(self, pieces: Pieces, choose: Choice | None, defined: Phrases[Meaning] | None) -> Spelled:
+        words, spelled, end = pieces.folded, Spelled.of(pieces.folded), 0
+        starts = indices_of(self._shorthand.openers, words)
+        if defined is not None and (more := indices_of(defined.openers, words)):
+            starts = sorted({*starts, *more})
+        for index in starts:
+            is_unit = len(words[index]) == 1 and index > 0 and words[index - 1][0].isdigit()  # "2 L"
+            if index < end or is_unit:
                 continue
-            end, read_as = index + 1, None
-            is_unit = len(word) == 1 and index > 0 and words[index - 1][0].isdigit()  # "2 L"
-            if (word in self._shorthand or (defined and word in defined)) and not is_unit:
-                own = defined.at(words, index) if defined else ()
-                for stop, meanings in (*own, *self._shorthand.at(words, index)):
-                    written = "".join(piece.written for piece in pieces[index:stop])
-                    fitting = [meaning for meaning in meanings if meaning.capitals in ("", written)]
-                    plain = next((meaning for meaning in fitting if not meaning.context), None)
-                    if chosen := (choose(fitting) if choose and fitting else None) or plain:
-                        end, read_as = stop, chosen.words
-                        break
-            for own_word in (word,) if read_as is None else read_as:
-                yield Stemmed(index, end - 1, own_word, "")
+            own = defined.at(words, index) if defined else ()
+            for stop, meanings in (*own, *self._shorthand.at(words, index)):
+                written = "".join(pieces.written[index:stop])
+                if not (fitting := [meaning for meaning in meanings if meaning.capitals in ("", written)]):
+                    continue
+                plain = next((meaning for meaning in fitting if not meaning.context), None)
+                if chosen := (choose(fitting) if choose else None) or plain:
+                    end, shift = stop, len(spelled.words) - len(words)
+                    spelled.replace(index + shift, stop + shift, chosen.words)
+                    break
+        return spelled
 
-    def _joined(self, words: list[Stemmed]) -> list[Stemmed]:
+    def _join(self, spelled: Spelled, stems: list[str]) -> None:
         """Make one word of a prefix and what follows it ("non-displaced"), and of a grade ("stage 3")."""
-        joined: list[Stemmed] = []
-        for first, last, word, _ in words:
-            if not joined or (before := joined[-1]).word not in self._joining:
-                joined.append(Stemmed(first, last, word, self.stem(word)))
-            elif before.word in self._prefixes and word.isalpha():
-                joined[-1] = Stemmed(before.first, last, before.word + word, self.stem(before.word + word))
-            elif before.word in self._graded and (grade := _grade(word)):
-                joined[-1] = Stemmed(before.first, last, before.word + grade, f"{before.stem}#{grade}")
-            elif before.word in self.usage.grades and (grade := _grade(word))[:1].isdigit():
-                joined.append(Stemmed(first, last, word, f"{self.stem(self.usage.grades[before.word])}#{grade}"))
-            else:
-                is_letter = before.word in self._lettered and len(word) == 1 and word.isalpha()
-                joined.append(Stemmed(first, last, word, word if is_letter else self.stem(word)))
-        return joined
+        words, at = spelled.words, 0
+        while (at := at + 1) < len(words):
+            if (before := words[at - 1]) not in self._joining:
+                continue
+            word, joined = words[at], None
+            if before in self._prefixes and word.isalpha():
+                joined = before + word, self.stem(before + word)
+            elif before in self._graded and (grade := _grade(word)):
+                joined = before + grade, f"{stems[at - 1]}#{grade}"
+            elif before in self.usage.grades and (grade := _grade(word))[:1].isdigit():
+                stems[at] = f"{self.stem(self.usage.grades[before])}#{grade}"
+            elif before in self._lettered and len(word) == 1 and word.isalpha():
+                stems[at] = word
+            if joined:
+                at -= 1
+                spelled.replace(at, at + 2, joined[:1])
+                stems[at : at + 2] = joined[1:]
+
+
+@lru_cache(maxsize=200)
+def _own_spans(count: int) -> list[tuple[int, int]]:
+    return [(index, index) for index in range(count)]
 
 
 def _grade(word: str) -> str:
@@ -145,8 +169,8 @@ def _grade(word: str) -> str:
 
 
 def _folded(text: str) -> tuple[str, ...]:
-    return tuple(piece.folded for piece in pieces_of(text))
+    return tuple(folded_words(text))
 
 
 def _capitals(short: str) -> str:
-    return "" if short == short.lower() else "".join(piece.written for piece in pieces_of(short))
+    return "" if short == short.lower() else "".join(pieces_of(short).written)
