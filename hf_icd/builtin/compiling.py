@@ -60,7 +60,13 @@ def compile_book(terminology: Terminology, language: str | None) -> Book:
     book.titles = _titles(builder.descriptions, book.frequencies)
     book.drugs = dict(_official_drugs(terminology)) | dict(drugs_of(language))
     book.procedures = manual_of(terminology, builder.stemming)
-    return book
+    return replace(book, vocabularies=_vocabularies(book))
+
+
+def _vocabularies(book: Book) -> dict[str, str]:
+    changing = {label[:3] for changes in book.changes.values() for label in changes}
+    categories, tabular = {label[:3] for label in book.descriptions} - changing, book.tabular(book.years[0])
+    return {category: " ".join(sorted(tabular.vocabulary(category))) for category in sorted(categories)}
 
 
 def networks_file(name: str) -> Path:

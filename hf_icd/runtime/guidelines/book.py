@@ -26,7 +26,8 @@ from hf_icd.runtime.text.clinical.usage import Usage
 GUIDELINES_FILE = "guidelines.json.gz"
 # Raise this when the code of `guidelines/` or `text/clinical/` codes any note differently, and keep the old way for
 # the old version. Version 2 added procedures and glossed languages, which a book without their data does not run.
-GUIDELINES_VERSION = 2
+# Version 3 added `vocabularies`.
+GUIDELINES_VERSION = 3
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 
@@ -49,6 +50,7 @@ class Book:
         networks: name → the weights of a `Network`.
         procedures: what a `Manual` is made from.
         learned: in a book that training has fitted to a user's notes, the phrases that it added → their codes.
+        vocabularies: category → its `Tabular.vocabulary`, where all editions agree. They only save time.
     """
 
     version: int = GUIDELINES_VERSION
@@ -71,10 +73,11 @@ class Book:
     networks: dict[str, Any] = field(default_factory=dict)
     procedures: dict[str, Any] = field(default_factory=dict)
     learned: dict[str, list[str]] | None = None
+    vocabularies: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.tabular, self.stems, self.network = cache(self._tabular), cache(self._stems), cache(self._network)
-        self.optional_stems = cache(self._optional_stems)
+        self.optional_stems, self.edits = cache(self._optional_stems), cache(self._edits)
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         """Its caches can't be sent to another process."""
@@ -133,10 +136,15 @@ class Book:
     def _optional_stems(self, label: str) -> frozenset[str]:
         return frozenset(self.optional.get(label, "").split())
 
+    def _edits(self, label: str) -> list[tuple[str | None, list[int] | None]]:
+        """Give the sex and the ages that a code, or a heading above it, is limited to."""
+        limits = ((self.sexes.get(code), self.ages.get(code)) for code in lineage(label))
+        return [own for own in limits if any(own)]
+
     def _tabular(self, year: int) -> Tabular:
         base = Catalog({ICD10CM: self.descriptions}, None, self.excludes, {}, self.code_first, self.code_also)
         stemming = self.reader.stemming
-        return Tabular(changed(base, self.changes[str(year)], year), self.frequencies, stemming, stemming.usage)
+        return Tabular(changed(base, self.changes[str(year)], year), self.frequencies, stemming, self.vocabularies)
 
     def _stems(self, name: str) -> frozenset[str]:
         """Give the stems of one of the code book's lists of words."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from hf_icd.runtime.core.interface import OUTPATIENT
@@ -60,6 +61,7 @@ class Case:
     facts: frozenset[str] = frozenset()
     problems: list[Problem] = field(default_factory=list)
     _by_start: dict[str, list[tuple[int, str]]] = field(default_factory=dict)
+    _starts: set[str] = field(default_factory=set)  # Its keys. Two sets are compared by the smaller one.
     _signals: dict[str, list[Signal]] = field(default_factory=dict)
 
     @cached_property
@@ -76,6 +78,8 @@ class Case:
 
     def signals(self, name: str, statuses: Collection[str] = (PRESENT,)) -> list[Signal]:
         """Give the places of a pattern, where they have one of these statuses."""
+        if name not in self.scan.names:
+            return []
         if name not in self._signals:
             self._signals[name] = [
                 Signal(found, Place(statement, *found.span(), self.reading.context_at(*found.span())[0]))
@@ -83,6 +87,10 @@ class Case:
                 if (statement := self.reading.statement_near(found.start()))
             ]
         return [signal for signal in self._signals[name] if signal.place.status in statuses]
+
+    def said(self, name: str) -> list[str]:
+        """Give the words of each place of a pattern, whatever their status."""
+        return [found[0] for found in self.scan.finditer(name)] if self.reading.statements else []
 
     def says(self, name: str, place: Place, before: int = 10**6, after: int = 10**6) -> bool:
         """Tell whether a pattern is in a place's sentence, within so many characters."""
@@ -97,9 +105,10 @@ class Case:
     def within(self, references: str | Iterable[str]) -> list[Problem]:
         """Give the problems that some references take in, such as `"I50 I11-I13"`."""
         codes = codes_of(references if isinstance(references, str) else tuple(references))
-        if codes.starts.isdisjoint(self._by_start):
+        if codes.starts.isdisjoint(self._starts):
             return []
-        near = sorted(entry for start in self._by_start.keys() & codes.starts for entry in self._by_start[start])
+        near = [*chain.from_iterable(map(self._by_start.__getitem__, self._starts & codes.starts))]
+        near.sort()
         return [self.problems[number] for number, label in near if codes.has(label)]
 
     def believed(self, references: str | Iterable[str] = "A-Z") -> list[Problem]:
@@ -118,7 +127,8 @@ class Case:
         return best and best.target.partition("+")[0]
 
     def enter(self, problem: Problem) -> Problem:
-        self._by_start.setdefault(start_of(problem.label), []).append((len(self.problems), problem.label))
+        self._starts.add(start := start_of(problem.label))
+        self._by_start.setdefault(start, []).append((len(self.problems), problem.label))
         self.problems.append(problem)
         return problem
 

@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -50,7 +51,7 @@ class Features:
         seen = [self._at(tuple(problem.places[:_PLACES])) for problem in problems]
         listed = [problem for problem, own in zip(problems, seen, strict=True) if own.listed is not None]
         starts = sorted(min([place.start for place in own.places if _is_listed(place)]) for own in listed)
-        note, categories = self._note(listed), Counter([problem.label[:3] for problem in problems])
+        note, categories = _nonzero(self._note(listed)), Counter([problem.label[:3] for problem in problems])
         rows = []
         for problem, own in zip(problems, seen, strict=True):
             best, label, is_listed = problem.places[0], problem.label, own.listed is not None
@@ -92,14 +93,14 @@ class Features:
 
     def _code(self, label: str) -> dict[str, float]:
         case = self._case
-        self._codes[label] = {f"is_{name}": 1.0 for name, codes in _KINDS.items() if within(label, codes)} | {
+        numbers = {f"is_{name}": 1.0 for name, codes in _KINDS.items() if within(label, codes)} | {
             "is_symptom": is_symptom(case, label),
             "is_chronic": within(label, case.book.tables["chronic"]),
             "is_vague": case.tabular.is_vague(label),
             "frequency": math.log1p(case.tabular.frequency(label)) / 8,
             "is_rare": case.tabular.frequency(label) < 100,
         }
-        return self._codes[label]
+        return self._codes.setdefault(label, _nonzero(numbers))
 
     def _at(self, places: tuple[Place, ...]) -> _Seen:
         if (seen := self._seen.get(places)) is None:
@@ -109,7 +110,7 @@ class Features:
             first, last = bisect_left(starts, best.start), bisect_left(starts, best.end)
             keys = [f"b:{words[first - 1] if first else ''}", f"a:{''.join(words[last : last + 1])}"]
             keys += [f"t:{' '.join(best.match.term.stems)}" if best.match else f"n:{' '.join(sorted(best.named)[:1])}"]
-            seen = self._seen[places] = _Seen(numbers, keys, min(listed, default=None))
+            seen = self._seen[places] = _Seen(_nonzero(numbers), keys, min(listed, default=None))
         return seen
 
     def _wordings(self, places: Sequence[Place]) -> dict[str, float]:
@@ -189,6 +190,10 @@ def after_rules(case: Case, problems: Sequence[Problem], rows: Sequence[Inputs])
         }
         extended.append(Inputs(row.numbers | numbers, row.keys))
     return extended
+
+
+def _nonzero(numbers: dict[str, float]) -> dict[str, float]:
+    return dict(compress(numbers.items(), numbers.values()))
 
 
 def _is_listed(place: Place) -> bool:

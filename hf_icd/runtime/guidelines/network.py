@@ -36,8 +36,8 @@ class Network:
 
 def matrix(rows: Sequence[Inputs], columns: Mapping[str, int]) -> np.ndarray:
     numbers = np.zeros((len(rows), len(columns) + 1))  # The last column takes the names that are unknown.
-    names, values = (chain.from_iterable(map(part, (row.numbers for row in rows))) for part in (dict.keys, dict.values))
-    places = np.fromiter(map(columns.get, names, repeat(-1)), dtype=np.intp)
-    owners = np.repeat(np.arange(len(rows)), [len(row.numbers) for row in rows])
-    numbers[owners, places] = np.fromiter(values, dtype=float)
+    named = [row.numbers for row in rows]
+    places = np.fromiter(map(columns.get, chain.from_iterable(named), repeat(-1)), dtype=np.intp)
+    owners = np.repeat(np.arange(len(rows)), [*map(len, named)])
+    numbers[owners, places] = np.fromiter(chain.from_iterable(map(dict.values, named)), dtype=float)
     return numbers[:, :-1]

@@ -2,8 +2,7 @@
 
 from hf_icd.runtime.core.interface import AUTO, INPATIENT, OUTPATIENT
 from hf_icd.runtime.guidelines.case import Case, Patient
-from hf_icd.runtime.terminology.references import lineage
-from hf_icd.runtime.text.clinical.statuses import HISTORICAL, PRESENT, STATUSES, UNCERTAIN
+from hf_icd.runtime.text.clinical.statuses import HISTORICAL, PRESENT, UNCERTAIN
 
 _AFFIRMED = (PRESENT, HISTORICAL, UNCERTAIN)
 _TRIMESTER_STARTS = {"first_trimester": 0, "second_trimester": 14, "third_trimester": 28}  # Weeks.
@@ -36,11 +35,11 @@ def ambient_stems(case: Case) -> frozenset[str]:
 
 def ruled_out_by(case: Case, label: str) -> str | None:
     """Give "age" or "sex" if the patient's rules a code out."""
-    patient, book = case.patient, case.book
-    for code in lineage(label):
-        if patient.sex and book.sexes.get(code, patient.sex) != patient.sex:
+    patient = case.patient
+    for sex, ages in case.book.edits(label):
+        if patient.sex and sex not in (None, patient.sex):
             return "sex"
-        if patient.age is not None and (ages := book.ages.get(code)) and not ages[0] <= int(patient.age) <= ages[1]:
+        if patient.age is not None and ages and not ages[0] <= int(patient.age) <= ages[1]:
             return "age"
     return None
 
@@ -54,8 +53,7 @@ def misfit(case: Case, label: str) -> float:
 
 def _setting(case: Case) -> str:
     """A note that tells nothing is an outpatient's, for whom less is coded."""
-    inside, outside = ({signal.found[0] for signal in case.signals(name, STATUSES)} for name in (INPATIENT, OUTPATIENT))
-    plainly = len(case.signals("hospital_stay", STATUSES))
+    inside, outside, plainly = set(case.said(INPATIENT)), set(case.said(OUTPATIENT)), len(case.said("hospital_stay"))
     return INPATIENT if 3 * plainly + len(inside) > len(outside) else OUTPATIENT
 
 
@@ -68,7 +66,7 @@ def _patient(case: Case) -> Patient:
         is_baby = bool(case.signals("newborn_is_patient"))
         signal, years = min(ages, key=lambda age: (not (age[1] or is_baby), age[0].place.start))
         patient.age = signal.number * years
-    female, male = (3 * len(case.signals(sex)[:1]) + len(case.signals(f"{sex}_pronoun", STATUSES)) for sex in "FM")
+    female, male = (3 * len(case.signals(sex)[:1]) + len(case.said(f"{sex}_pronoun")) for sex in "FM")
     patient.sex = "F" if female > 3 * male else "M" if male > 3 * female else None
     is_mother = bool(case.signals("mother_is_patient")) and not case.signals("newborn_is_patient")
     is_baby = bool(case.signals("newborn_is_patient") or (case.signals("newborn") and not patient.age))

@@ -11,7 +11,6 @@ from hf_icd.runtime.terminology.references import CATEGORY, any_names, lineage
 from hf_icd.runtime.terminology.systems import ICD10CM
 from hf_icd.runtime.text.clinical.pieces import indices_of, pieces_of
 from hf_icd.runtime.text.clinical.stems import WITHOUT, Stemming
-from hf_icd.runtime.text.clinical.usage import Usage
 
 FULL_LENGTH = len("S72.001A")
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
@@ -37,7 +36,10 @@ class Branch(NamedTuple):
 class Tabular:
     """Everything is worked out when it is first asked for."""
 
-    def __init__(self, catalog: Catalog, frequencies: Mapping[str, int], stemming: Stemming, usage: Usage) -> None:
+    def __init__(
+        self, catalog: Catalog, frequencies: Mapping[str, int], stemming: Stemming, vocabularies: Mapping[str, str]
+    ) -> None:
+        usage, self._vocabularies = stemming.usage, vocabularies
         self.catalog, self.frequencies, self._stemming = catalog, frequencies, stemming
         self._descriptions = catalog.descriptions[ICD10CM]
         self._either = usage.listed("and") | usage.listed("or")
@@ -96,6 +98,8 @@ class Tabular:
 
     def _vocabulary(self, category: str) -> frozenset[str]:
         """Give the stems that can tell a category's codes apart. One code stands for each 7th character."""
+        if category in self._vocabularies:
+            return frozenset(self._vocabularies[category].split())
         below = self.catalog.descendants(category[:CATEGORY], ICD10CM)
         samples = {label[-1] if len(label) == FULL_LENGTH else label: label for label in below}
         return frozenset().union(*map(self.stems, samples.values()))

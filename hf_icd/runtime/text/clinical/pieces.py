@@ -2,16 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import compress
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 # A dash counts only with a space beside it. An "'s" is dropped.
 _PIECE = re.compile(r"\d+(?:\.\d+)+|[^\W_]{1,60}|['’]s\b|\(\s?[-–−+]\s?\)|[,;:()\[\]/+?&]|(?<=\s)[-–—]+|[-–](?=\s)|—")
 ACCENTS = "[\u0300-\u036f]"
 _MARKED_PIECE = re.compile(_PIECE.pattern.replace(r"[^\W_]{1,60}", rf"(?:[^\W_]{ACCENTS}*){{1,60}}"))
 _MARKS = {"[": "(", "]": ")", "(–)": "(-)", "(−)": "(-)"}
+_NO_PHRASE: dict[str, Any] = {}
 Value = TypeVar("Value")
 
 
@@ -65,29 +66,39 @@ class Phrases(Generic[Value]):
     """A table of phrases. Case, hyphens and full stops don't count. `openers` are the words that one starts with."""
 
     def __init__(self, entries: Iterable[tuple[str, Value]]) -> None:
-        self._values: dict[tuple[str, ...], list[Value]] = {}
-        lengths: dict[str, set[int]] = {}
+        self._trie: dict[str, Any] = {}  # Word → the same for the next word, and "" → the values of a whole phrase.
         for phrase, value in entries:
-            if words := tuple(folded_words(phrase)):
-                self._values.setdefault(words, []).append(value)
-                lengths.setdefault(words[0], set()).add(len(words))
-        self._lengths = {word: sorted(own, reverse=True) for word, own in lengths.items()}
-        self.openers = frozenset(lengths)
+            if words := folded_words(phrase):
+                node = self._trie
+                for word in words:
+                    node = node.setdefault(word, {})
+                node.setdefault("", []).append(value)
+        self.openers = frozenset(self._trie)
 
-    def at(self, words: Sequence[str], index: int) -> Iterator[tuple[int, list[Value]]]:
+    def at(self, words: Sequence[str], index: int) -> list[tuple[int, list[Value]]]:
         """Give (end, values) for each phrase that starts at an index of some folded words, the longest first."""
-        for length in self._lengths.get(words[index], ()):
-            if index + length <= len(words) and (values := self._values.get(tuple(words[index : index + length]))):
-                yield index + length, values
+        found, node = [], self._trie
+        while index < len(words) and words[index] and (node := node.get(words[index], _NO_PHRASE)):
+            index += 1
+            if "" in node:
+                found.append((index, node[""]))
+        return found[::-1]
 
     def longest(self, words: Sequence[str]) -> list[tuple[int, int, list[Value]]]:
         """Give (start, end, values) for the longest phrases, which don't overlap."""
-        found, end = [], 0
-        for start in indices_of(self.openers, words):
-            for length in self._lengths[words[start]] if start >= end else ():
-                if start + length <= len(words) and (values := self._values.get(tuple(words[start : start + length]))):
-                    found.append((start, end := start + length, values))
-                    break
+        found: list[tuple[int, int, list[Value]]] = []
+        if self.openers.isdisjoint(words):
+            return found
+        end, size = 0, len(words)
+        for start, node in enumerate(map(self._trie.get, words)):
+            if node and start >= end:
+                values, at = None, start + 1
+                while node:
+                    if "" in node:
+                        values, end = node[""], at
+                    node, at = at < size and words[at] and node.get(words[at]), at + 1
+                if values:
+                    found.append((start, end, values))
         return found
 
 

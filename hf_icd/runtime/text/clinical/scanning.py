@@ -119,10 +119,11 @@ class Patterns:
 
 
 class Scan:
-    """One text. Its methods give what those of a compiled pattern would."""
+    """One text. Its methods give what those of a compiled pattern would, and only `names` can be found in it."""
 
     def __init__(self, patterns: Patterns, text: str) -> None:
         self._patterns, self._text, self._starts = patterns, text, patterns.starts(text)
+        self.names = patterns.unindexed.union(self._starts)
 
     def finditer(self, name: str) -> Iterator[re.Match[str]]:
         if name in self._patterns.unindexed:
@@ -136,12 +137,13 @@ class Scan:
 
     def has(self, name: str, start: int, end: int) -> bool:
         """Tell whether `search` finds a pattern between two offsets."""
-        starts = self._starts.get(name)
-        if starts is None:
+        if (starts := self._starts.get(name)) is None:
             return name in self._patterns.unindexed and bool(
                 self._patterns.compiled(name).search(self._text, start, end)
             )
-        for index in range(bisect_left(starts, start), bisect_left(starts, end)):
+        index = bisect_left(starts, start)
+        while index < len(starts) and starts[index] < end:
             if self._patterns.compiled(name).match(self._text, starts[index], end):
                 return True
+            index += 1
         return False

@@ -82,7 +82,9 @@ class Sectioning:
                 lasting = None
             section, start = lasting, line_start
             for heading_start, heading_end, kind in (*self._headings(text, line_start, line_end), (line_end, 0, "")):
-                for first, last, marker in self._sentences(text, start, heading_start):
+                for first, last, marker in (
+                    self._sentences(text, start, heading_start) if start != heading_start else ()
+                ):
                     if marker == NUMBER and lasting in DIAGNOSTIC:
                         section = lasting
                     opens, ends = start == line_start, not text[last : min(last + 9, line_end)].strip(" .\t")
@@ -126,9 +128,7 @@ class Sectioning:
 
     def _sentences(self, text: str, start: int, end: int) -> Iterator[tuple[int, int, str]]:
         """Give the (start, end, marker) of each."""
-        if start == end:
-            return
-        ends = {*self._item_starts(text, start, end), end}
+        ends = {*self._item_starts(text, start, end), end} if _INLINE_NUMBER.search(text, start, end) else {end}
         for found in _END.finditer(text, start, end):
             word = text[max(found.start() - 7, start) : found.start()].rpartition(" ")[2]
             if word.lower() not in self._abbreviations:
