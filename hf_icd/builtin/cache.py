@@ -7,6 +7,7 @@ import shutil
 import unicodedata
 from collections.abc import Callable, Iterable
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,6 +15,7 @@ from filelock import FileLock
 
 from hf_icd.data.catalogs.shipped import builtin_catalog_file
 from hf_icd.data.files.download import cache_folder
+from hf_icd.runtime.core.collector import collector_paused
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.text.packs import language_of
 
@@ -25,6 +27,7 @@ _KEPT_BUILDS = 2  # Two environments can share a cache without rebuilding in tur
 Built = TypeVar("Built")
 
 
+@collector_paused()
 def cached(
     kind: str,
     key: str,
@@ -58,10 +61,13 @@ def cached(
 def fingerprint(more: Iterable[bytes] = ()) -> str:
     """Name a build after the catalogue, our code and data, the text libraries, and `more`."""
     libraries = [unicodedata.unidata_version, *map(version, ("PyStemmer", "regex"))]
-    digest = hashlib.sha256(json.dumps([libraries, language_of("en").to_dict()]).encode())
     own = (path for folder in _BUILT_FROM for path in (PACKAGE / folder).rglob("*.*") if path.suffix != ".pyc")
-    for path in [builtin_catalog_file(), *sorted(own)]:
-        digest.update(path.name.encode() + hashlib.sha256(path.read_bytes()).digest())
-    for content in more:
+    settings = json.dumps([libraries, language_of("en").to_dict()]).encode()
+    return digest_of([builtin_catalog_file(), *sorted(own)], [settings, *more])[:16]
+
+
+def digest_of(files: Iterable[Path], more: Iterable[bytes] = ()) -> str:
+    digest = hashlib.sha256()
+    for content in chain((path.name.encode() + path.read_bytes() for path in files), more):
         digest.update(hashlib.sha256(content).digest())
-    return digest.hexdigest()[:16]
+    return digest.hexdigest()

@@ -2,7 +2,6 @@
 
 import copy
 import json
-import logging
 import math
 import warnings
 from collections.abc import Sequence
@@ -17,6 +16,7 @@ from hf_icd.builtin.cache import cached, fingerprint
 from hf_icd.builtin.compiling import RESOURCES
 from hf_icd.builtin.guidelines import packed_guidelines
 from hf_icd.builtin.indexing import Indexer
+from hf_icd.builtin.progress import building
 from hf_icd.builtin.term_files import read_own_terms
 from hf_icd.data.catalogs.shipped import builtin_catalog, with_builtin_names
 from hf_icd.data.corpora import codiesp
@@ -35,8 +35,6 @@ from hf_icd.runtime.terminology.code_system import DIAGNOSIS
 from hf_icd.runtime.terminology.editions import TODAY
 from hf_icd.runtime.terminology.systems import ICD10CM, ICD10PCS, TASK_SYSTEMS, code_set_of
 from hf_icd.runtime.text.packs import language_of, names_in
-
-logger = logging.getLogger(__name__)
 
 RANKER_FILE = RESOURCES / "builtin_ranker.safetensors"
 SETTINGS_FILE = RESOURCES / "builtin_settings.json"
@@ -76,8 +74,9 @@ def load_coder(
     else:
         coder = load_pipeline(model, **pipeline_kwargs)
         _check_choice_of(coder.model.config, language, task)
-    if as_paths(catalog) or as_paths(terms):
-        coder.model = _changed(coder.model, as_paths(catalog), as_paths(terms))
+    official, own = as_paths(catalog), as_paths(terms)
+    if official or own:
+        coder.model = _changed(coder.model, official, own)
     return coder
 
 
@@ -116,12 +115,17 @@ def shipped_ranker() -> tuple[dict[str, Tensor], dict[str, Any]]:
 
 def untrained_builtin(language: str = "en", **settings: Any) -> EvidenceForIcdCoding:
     """Index the built-in catalogue of diagnoses."""
-    return _untrained(_catalog(language, [ICD10CM]), language, settings)
+    catalog = _catalog(language, [ICD10CM])
+    return _untrained(_named(catalog, language), catalog, language, settings)
 
 
-def _untrained(catalog: Catalog, language: str, settings: dict[str, Any]) -> EvidenceForIcdCoding:
+def _named(catalog: Catalog, language: str) -> Indexer:
     systems = list(catalog.descriptions)
-    processor = Indexer(with_builtin_names(catalog, systems, language), systems, language_of(language)).processor()
+    return Indexer(with_builtin_names(catalog, systems, language), systems, language_of(language))
+
+
+def _untrained(indexer: Indexer, catalog: Catalog, language: str, settings: dict[str, Any]) -> EvidenceForIcdCoding:
+    processor = indexer.processor()
     processor.features = settings.setdefault("features", processor.features)
     model = EvidenceForIcdCoding(EvidenceConfig(language=language, catalog_edition=catalog.edition, **settings))
     model.processor, model.catalog = processor, catalog
@@ -143,17 +147,21 @@ def _catalog(language: str, systems: Sequence[str]) -> Catalog:
 
 def _build(language: str, systems: Sequence[str]) -> EvidenceForIcdCoding:
     guidelines = packed_guidelines(language)
-    catalog = _catalog(language, systems)
     if len(systems) > 1:  # Its mentions of procedures come from the guidelines, so the one of diagnoses will do.
-        model = builtin_model(language)
+        model, catalog = builtin_model(language), _catalog(language, systems)
     else:
-        logger.info("Building the built-in coder. This happens once.")
         weights, settings = shipped_ranker()
         # Both of its jobs share one threshold, so the ranker's scores are moved until its own stands there.
         tuned = settings.pop("threshold")
         weights["ranker.second.bias"][0] -= math.log(tuned / (1 - tuned))
         settings |= {"longest_match": True, "setting": AUTO, "edition": TODAY, "guideline_share": 1.0}
-        model = _untrained(catalog if ICD10CM in systems else _usual_procedures(catalog), language, settings)
+        with building("the built-in coder", 3) as step:
+            step("reading the codes")
+            catalog = _catalog(language, systems)
+            step("gathering their names")
+            named = _named(catalog if ICD10CM in systems else _usual_procedures(catalog), language)
+            step("indexing the names")
+            model = _untrained(named, catalog, language, settings)
         model.load_state_dict(weights)
     model.config.code_systems, model.config.catalog_edition = list(systems), catalog.edition
     model.catalog, model.guidelines = catalog, guidelines

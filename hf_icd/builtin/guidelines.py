@@ -1,8 +1,6 @@
 """The installed guidelines, packed as a model carries them."""
 
-import gc
 import gzip
-import logging
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,14 +10,14 @@ from pathlib import Path, PurePath
 
 from hf_icd.builtin.cache import cached, fingerprint
 from hf_icd.builtin.compiling import compile_book, manual_of
+from hf_icd.builtin.progress import building
+from hf_icd.builtin.shipped_book import shipped_book
 from hf_icd.builtin.translating import translate_book
 from hf_icd.data.catalogs.shipped import shipped_terminology
 from hf_icd.data.catalogs.terminology import official_files, with_official_files
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.guidelines.book import GUIDELINES_FILE, unpack_book
 from hf_icd.runtime.text.packs import has_usage
-
-logger = logging.getLogger(__name__)
 
 
 def packed_guidelines(language: str | None, official: Sequence[str | PathLike] = ()) -> bytes:
@@ -30,7 +28,7 @@ def packed_guidelines(language: str | None, official: Sequence[str | PathLike] =
 
 @cache
 def _shipped(language: str | None) -> bytes:
-    return _packed(language, ())
+    return (language == "en" and shipped_book()) or _packed(language, ())
 
 
 def _packed(language: str | None, official: Sequence[str | PathLike]) -> bytes:
@@ -41,21 +39,20 @@ def _packed(language: str | None, official: Sequence[str | PathLike]) -> bytes:
 
 
 def _build(language: str | None, official: Sequence[str | PathLike]) -> bytes:
+    english = None if language in (None, "en") else unpack_book(packed_guidelines("en", official))
     terminology = with_official_files(shipped := shipped_terminology(), official)
     if language == "en" and official and replace(terminology, procedures=shipped.procedures) == shipped:
         book = unpack_book(_shipped(language))  # The files are of procedures alone.
         return replace(book, procedures=manual_of(terminology, book.reader.stemming)).pack()
-    english = None if language in (None, "en") else unpack_book(packed_guidelines("en", official))
-    logger.info("%s the code book. This happens once.", "Translating" if english else "Compiling")
-    was_collecting = gc.isenabled()
-    gc.disable()  # It would scan the millions of small tuples again and again.
-    try:
-        if english and language:
-            return translate_book(english, terminology, language).pack()
-        return compile_book(terminology, language).pack()
-    finally:
-        if was_collecting:
-            gc.enable()
+    with building("the code book", 2) as step:
+        step("translating its terms" if english else "compiling its terms")
+        book = (
+            translate_book(english, terminology, language)
+            if english and language
+            else compile_book(terminology, language)
+        )
+        step("packing it")
+        return book.pack()
 
 
 def _load(folder: Path) -> bytes:

@@ -49,17 +49,19 @@ def catalog_terms(
     """
     code_system, own, names = SYSTEMS[system], catalog.descriptions.get(system, {}), catalog.terms.get(system, {})
     found: list[tuple[Term, Origin]] = []
+    described: dict[str, tuple[str, ...]] = {}
     for label in sorted({above for code in own for above in code_system.nameable(code)} | set(seen)):
         description = catalog.describe(label, system) or ("" if code_system.task else label)
         origin = Origin.DESCRIPTION if own.get(label) else Origin.SHARED
         if code_system.is_composed(label) and len(catalog.descendants(code_system.kin_prefix(label), system)) > _FEW:
             origin |= Origin.UNLISTED
-        found.append(((label, term_stems(description, tokeniser)), origin))
+        described[description] = described.get(description) or term_stems(description, tokeniser)
+        found.append(((label, described[description]), origin))
         for name in (*names.get(label, ()), *_SQUARE.findall(description)):
             found.append(((label, term_stems(name, tokeniser)), Origin.SYNONYM))
         found += [((label, tokeniser.stems(name)), Origin.COMMON) for name in common.get(label, ())]
     owners = Counter(stems for (_, stems), origin in found if origin == Origin.SHARED)
-    defaults = DefaultCodes(catalog, system, tokeniser)
+    defaults = DefaultCodes(catalog, system, tokeniser, described)
     passed_on = []
     for (label, stems), origin in filter(lambda entry: entry[0][1], found):
         if code_system.task == DIAGNOSIS and origin == Origin.SHARED and owners[stems] > _FEW:
@@ -76,9 +78,17 @@ class DefaultCodes:
     """Finds the final code that a coder takes when the note says no more than a category.
 
     At each level that is the child that adds least to its parent, an "unspecified" one before an "other" one.
+    `described` has the stems of any descriptions that are already known.
     """
 
-    def __init__(self, catalog: Catalog, system: str, tokeniser: Tokeniser) -> None:
+    def __init__(
+        self,
+        catalog: Catalog,
+        system: str,
+        tokeniser: Tokeniser,
+        described: Mapping[str, tuple[str, ...]] | None = None,
+    ) -> None:
+        self._described = described or {}
         self.catalog, self.system, self.tokeniser = catalog, SYSTEMS[system], tokeniser
         self._children: dict[str, str | None] = {}
 
@@ -97,12 +107,14 @@ class DefaultCodes:
         children = self.system.children(label, self.catalog.descendants(label, self.system.name))
         if len(children) < 2 or len(children[0]) - 1 == self.system.encounter_at:  # The initial encounter comes first.
             return children[0] if children else None
-        said = set(term_stems(self.catalog.describe(label, self.system.name), self.tokeniser))
+        said = self._stems(self.catalog.describe(label, self.system.name))
         return min(children, key=lambda child: self._detail(child, said))
+
+    def _stems(self, description: str) -> set[str]:
+        return set(self._described.get(description) or term_stems(description, self.tokeniser))
 
     def _detail(self, label: str, said: set[str]) -> float:
         language, description = self.tokeniser.language, self.catalog.describe(label, self.system.name)
-        vague = len(re.findall(language.unspecified, fold(description)))
-        other = len(re.findall(language.other, fold(description)))
-        added = len(set(term_stems(description, self.tokeniser)) - said)
+        folded, added = fold(description), len(self._stems(description) - said)
+        vague, other = len(re.findall(language.unspecified, folded)), len(re.findall(language.other, folded))
         return min(added, _MOST_ADDED) + _RESIDUAL_WORDS * (other - vague) - _NINE_WORDS * (label[-1] == "9")

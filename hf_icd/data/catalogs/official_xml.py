@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import islice, product
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
@@ -61,7 +62,8 @@ def read_tabular(root: Element) -> Catalog:
 
 def entry_names(kind: str, entries: Iterable[Entry]) -> dict[str, list[str]]:
     """Give label → the names that the entries of an index or a table give it."""
-    paths = [(path[-1], [_wordings(entry.title, not entry.depth) for entry in path]) for path in with_paths(entries)]
+    wordings = cache(_wordings)  # A title stands in the path of every entry below it.
+    paths = [(path[-1], [wordings(entry.title, not entry.depth) for entry in path]) for path in with_paths(entries)]
     codes = {} if kind in _COLUMNS else {_address(titles): entry.codes[0] for entry, titles in paths}
     terms: dict[str, list[str]] = defaultdict(list)
     for entry, titles in paths:
@@ -90,7 +92,8 @@ def _read_code(node: Element, catalog: Catalog, extensions: dict[str, str], abov
         notes = (note for holder in (node, *above) for kind in kinds for note in _notes(holder, kind))
         if listed := [reference for note in notes for reference in references(note)]:
             named[label] = list(dict.fromkeys(listed))
-    own = {entry.attrib["char"]: (entry.text or "").strip() for entry in node.iterfind("sevenChrDef/extension")}
+    entries = (entry for holder in node.findall("sevenChrDef") for entry in holder.findall("extension"))
+    own = {entry.attrib["char"]: (entry.text or "").strip() for entry in entries}
     children = node.findall("diag")
     for child in children:
         _read_code(child, catalog, own or extensions)
@@ -108,7 +111,7 @@ def _drop_barred_encounters(category: Element, descriptions: dict[str, str]) -> 
 
 
 def _notes(node: Element, kind: str) -> list[str]:
-    return [note.text.strip() for note in node.iterfind(f"{kind}/note") if note.text]
+    return [note.text.strip() for holder in node.findall(kind) for note in holder.findall("note") if note.text]
 
 
 def _wordings(title: str, is_main: bool) -> list[str]:

@@ -12,6 +12,7 @@ from hf_icd.data.catalogs.official_xml import entry_names, read_xml
 from hf_icd.data.catalogs.pcs_files import Procedures
 from hf_icd.data.catalogs.terminology import Terminology
 from hf_icd.data.notes.icd9_codes import icd9_tables
+from hf_icd.runtime.core.collector import collector_paused
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.runtime.terminology.systems import ICD9CM, ICD9PROC, ICD10, ICD10CM, ICD10PCS
@@ -38,6 +39,7 @@ def installed_tabular() -> Catalog:
 
 
 @cache
+@collector_paused()
 def shipped_terminology() -> Terminology:
     return replace(Terminology.unpack(TABLES_FILE.read_bytes(), installed_tabular()), procedures=shipped_procedures())
 
