@@ -61,5 +61,6 @@ def has_bfloat16() -> bool:
     """Tell whether the device computes in bfloat16 itself. Emulating it is slower than float32."""
     if torch.cuda.is_available():
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    features = getattr(torch.cpu, "get_capabilities", dict)()  # An older torch can't tell, and so gets float32.
+    # An older torch can't tell, and so gets float32.
+    features: dict[str, bool] = getattr(torch.cpu, "get_capabilities", dict)()
     return not torch.accelerator.is_available() and bool(features.get("amx_bf16") or features.get("avx512_bf16"))

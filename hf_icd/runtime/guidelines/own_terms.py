@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 from hf_icd.runtime.core.errors import IcdError
@@ -133,14 +134,12 @@ def _pieces(text: str) -> Pieces:
     whole = pieces_of(text, with_marks=True)
     if not _UNSPACED.search(text):
         return whole
-    cut = Pieces([], [], [], [])
+    cut: list[Pieces] = []
     for start, end, written, _ in zip(*whole, strict=True):
         is_unspaced = bool(_UNSPACED.search(written))
         spans = [found.span() for found in _RUN.finditer(text, start, end)] if is_unspaced else [(start, end)]
-        for span in spans:
-            for column, own in zip(cut, pieces_of(text, *span, with_marks=not is_unspaced), strict=True):
-                column += own
-    return cut
+        cut += [pieces_of(text, *span, with_marks=not is_unspaced) for span in spans]
+    return Pieces._make([*chain.from_iterable(column)] for column in zip(*cut, strict=True)) if cut else whole
 
 
 def _forms(term: str) -> list[str]:
