@@ -35,7 +35,7 @@ def builtin_names(year: int) -> dict[str, str]:
     coder never codes alone, such as "disease", are left out.
     """
     terminology, usage = shipped_terminology(), usage_of("en")
-    tabular = Tabular(terminology.catalog(year), terminology.reports, Stemming(usage), {})
+    tabular = Tabular(terminology.catalog(year), terminology.reports, Stemming(usage))
 
     @cache
     def final(label: str) -> str | None:

@@ -28,6 +28,7 @@ _FOR_DESCRIPTIONS = (
     *("name_negations", "name_turns", "name_relational"),
 )
 _SHORTEST_DRUG = 5  # Letters, for a name from the official table.
+_USUAL = 100  # Reports. Preparing the rarer codes too would slow every load.
 
 
 def compile_book(terminology: Terminology, language: str | None) -> Book:
@@ -60,13 +61,14 @@ def compile_book(terminology: Terminology, language: str | None) -> Book:
     book.titles = _titles(builder.descriptions, book.frequencies)
     book.drugs = dict(_official_drugs(terminology)) | dict(drugs_of(language))
     book.procedures = manual_of(terminology, builder.stemming)
-    return replace(book, vocabularies=_vocabularies(book))
+    return replace(book, prepared=_prepared(book))
 
 
-def _vocabularies(book: Book) -> dict[str, str]:
+def _prepared(book: Book) -> dict[str, dict[str, str]]:
     changing = {label[:3] for changes in book.changes.values() for label in changes}
     categories, tabular = {label[:3] for label in book.descriptions} - changing, book.tabular(book.years[0])
-    return {category: " ".join(sorted(tabular.vocabulary(category))) for category in sorted(categories)}
+    usual = (label for label, reports in book.frequencies.items() if reports >= _USUAL and label[:3] in categories)
+    return tabular.prepare(sorted(categories), sorted(filter(tabular.has, usual)))
 
 
 def networks_file(name: str) -> Path:

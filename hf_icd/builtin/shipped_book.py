@@ -15,7 +15,8 @@ RECORD_FILE = RESOURCES / "guidelines_en.json"
 _SOURCES = (
     *("builtin/compiling.py", "builtin/*_terms.py", "builtin/resources/rules.toml"),
     *("builtin/resources/networks_en.json", "builtin/resources/networks_procedures.json"),
-    *("data/catalogs/*.xz", "runtime/text/clinical/stems.py", "runtime/text/languages/en/*.*"),
+    *("data/catalogs/*.xz", "runtime/terminology/tabular.py"),
+    *("runtime/text/clinical/stems.py", "runtime/text/languages/en/*.*"),
 )
 
 

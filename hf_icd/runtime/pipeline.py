@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from transformers import Pipeline
 
+from hf_icd.runtime.core.collector import collector_paused
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.heuristics import Heuristic, HeuristicLike, to_heuristic
 from hf_icd.runtime.core.interface import CodeResult, Evidence
@@ -102,6 +103,7 @@ class IcdCodingPipeline(Pipeline):
     def _forward(self, inputs: list[PreparedNote], ancestors: bool = False, batch_size: int = 1) -> list[RankedNote]:
         return rank(self.model, inputs, batch_size, ancestors)
 
+    @collector_paused()
     def postprocess(
         self,
         outputs: RankedNote,

@@ -26,7 +26,7 @@ from hf_icd.runtime.text.clinical.usage import Usage
 GUIDELINES_FILE = "guidelines.json.gz"
 # Raise this when the code of `guidelines/` or `text/clinical/` codes any note differently, and keep the old way for
 # the old version. Version 2 added procedures and glossed languages, which a book without their data does not run.
-# Version 3 added `vocabularies`.
+# Version 3 added `prepared`.
 GUIDELINES_VERSION = 3
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
@@ -50,7 +50,7 @@ class Book:
         networks: name → the weights of a `Network`.
         procedures: what a `Manual` is made from.
         learned: in a book that training has fitted to a user's notes, the phrases that it added → their codes.
-        vocabularies: category → its `Tabular.vocabulary`, where all editions agree. They only save time.
+        prepared: what `Tabular.prepare` gave, where all editions agree. It only saves time.
     """
 
     version: int = GUIDELINES_VERSION
@@ -73,7 +73,7 @@ class Book:
     networks: dict[str, Any] = field(default_factory=dict)
     procedures: dict[str, Any] = field(default_factory=dict)
     learned: dict[str, list[str]] | None = None
-    vocabularies: dict[str, str] = field(default_factory=dict)
+    prepared: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.tabular, self.stems, self.network = cache(self._tabular), cache(self._stems), cache(self._network)
@@ -144,7 +144,7 @@ class Book:
     def _tabular(self, year: int) -> Tabular:
         base = Catalog({ICD10CM: self.descriptions}, None, self.excludes, {}, self.code_first, self.code_also)
         stemming = self.reader.stemming
-        return Tabular(changed(base, self.changes[str(year)], year), self.frequencies, stemming, self.vocabularies)
+        return Tabular(changed(base, self.changes[str(year)], year), self.frequencies, stemming, self.prepared)
 
     def _stems(self, name: str) -> frozenset[str]:
         """Give the stems of one of the code book's lists of words."""

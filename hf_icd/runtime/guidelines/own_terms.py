@@ -107,7 +107,7 @@ class OwnTerms:
             usage=book.usage | {"shorthand": shorthand, "cues": cues},
             terms={**book.terms, **TermIndex.of(terms[ICD10CM]).packed},
             drugs={name: own for name, own in book.drugs.items() if name.lower() not in taken},
-            vocabularies={},  # The terms may stand in descriptions too.
+            prepared={},  # The terms may stand in descriptions too.
             procedures=book.procedures and book.procedures | {"names": names},
             networks={
                 name: own | {"keys": own["keys"] | trust} if name in (BELIEF, SCORE, PROCEDURES) else own

@@ -1,5 +1,6 @@
 """The terms that step 3 looks up. A term is a set of stems, so the order of a note's words doesn't matter."""
 
+import re
 from collections.abc import Iterable, Mapping, Set
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -27,10 +28,10 @@ class Term(NamedTuple):
 
 
 _SOURCES = {f"{source:d}{'+' * has_link}": (source, has_link) for source in TermSource for has_link in (False, True)}
-
+_SAME_START = re.compile(r"^(([^ \t]*)[ \t].*(?:\n\2[ \t].*)*)", re.MULTILINE)  # Lines that open with the same stem.
 
 # The terms that end here; stem → the next node, or its stored lines until a note reaches it; and the stems so far.
-Node = tuple[tuple[Term, ...], dict[str, "Node | list[str]"], tuple[str, ...]]
+Node = tuple[tuple[Term, ...], dict[str, "Node | str"], tuple[str, ...]]
 
 
 class TermIndex:
@@ -57,24 +58,21 @@ class TermIndex:
             found += terms
             if children and (shared := children.keys() & stems):
                 for stem in sorted(shared):
-                    if isinstance(child := children[stem], list):
-                        child = children[stem] = _node((*path, stem), child)
+                    if isinstance(child := children[stem], str):
+                        rests = f"\n{child}".replace(f"\n{stem}", "\n").replace("\n ", "\n")
+                        child = children[stem] = _node((*path, stem), rests[1:])
                     waiting.append(child)
         return found
 
     def _root(self, stem: str) -> Node:
-        self._tries[stem] = _node((stem,), self.packed[stem].split("\n"))
+        self._tries[stem] = _node((stem,), self.packed[stem])
         return self._tries[stem]
 
 
-def _node(path: tuple[str, ...], lines: list[str]) -> Node:
+def _node(path: tuple[str, ...], lines: str) -> Node:
     """Each line has the stems that follow `path`, a target and a source."""
-    terms, children = [], dict[str, Any]()
-    for line in lines:
-        if line[0] == "\t":
-            _, target, flags = line.split("\t")
-            terms.append(Term(path, target, *_SOURCES[flags]))
-        else:
-            stem = line[: line.index("\t")].partition(" ")[0]
-            children.setdefault(stem, []).append(line[len(stem) :].lstrip(" "))
-    return tuple(terms), children, path
+    children: dict[str, Any] = {}
+    for own, stem in _SAME_START.findall(lines):
+        children[stem] = f"{children[stem]}\n{own}" if stem in children else own
+    ending = [line.split("\t") for line in children.pop("", "").splitlines()]
+    return tuple([Term(path, target, *_SOURCES[flags]) for _, target, flags in ending]), children, path

@@ -69,8 +69,12 @@ def choose_year(edition: EditionLike, years: Collection[int]) -> int:
 
 def changed(catalog: Catalog, changes: Changes, year: int) -> Catalog:
     """Give the catalogue of another year."""
-    merged = {**catalog.descriptions[ICD10CM], **changes}
-    descriptions = {label: text for label, text in merged.items() if text is not None}
+    descriptions = catalog.descriptions[ICD10CM].copy()
+    for label, text in changes.items():
+        if text is None:
+            descriptions.pop(label, None)
+        else:
+            descriptions[label] = text
     return replace(catalog, descriptions=catalog.descriptions | {ICD10CM: descriptions}, edition=f"ICD-10-CM {year}")
 
 

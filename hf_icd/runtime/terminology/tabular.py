@@ -1,8 +1,8 @@
 """One edition's tabular list as a tree, with what each code's description adds to its parent's."""
 
 import re
-from collections import Counter
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from hf_icd.runtime.text.clinical.pieces import indices_of, pieces_of
 from hf_icd.runtime.text.clinical.stems import WITHOUT, Stemming
 
 FULL_LENGTH = len("S72.001A")
+Prepared = Mapping[str, dict[str, str]]  # The name of a method → a label → the answer, as text.
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 
 
@@ -32,14 +33,18 @@ class Branch(NamedTuple):
     choices: tuple[frozenset[str], ...]
     is_vague: bool
 
+    def pack(self) -> str:
+        return "\t".join([self.label, "?" * self.is_vague, *map(_joined, (self.needed, self.optional, *self.choices))])
+
 
 class Tabular:
-    """Everything is worked out when it is first asked for."""
+    """Everything is worked out when it is first asked for, unless `prepared` holds it: see `prepare`."""
 
     def __init__(
-        self, catalog: Catalog, frequencies: Mapping[str, int], stemming: Stemming, vocabularies: Mapping[str, str]
+        self, catalog: Catalog, frequencies: Mapping[str, int], stemming: Stemming, prepared: Prepared | None = None
     ) -> None:
-        usage, self._vocabularies = stemming.usage, vocabularies
+        usage, self._prepared = stemming.usage, defaultdict(dict, prepared or {})
+        self._set_of = cache(_set_of)  # Many codes share a set.
         self.catalog, self.frequencies, self._stemming = catalog, frequencies, stemming
         self._descriptions = catalog.descriptions[ICD10CM]
         self._either = usage.listed("and") | usage.listed("or")
@@ -51,6 +56,15 @@ class Tabular:
         self.has, self.needed, self.meaning = cache(self._has), cache(self._needed), cache(self._meaning)
         self.nearest = cache(self._nearest)
         self.is_final, self.is_vague, self._common = cache(self._is_final), cache(self._is_vague), cache(self._held)
+
+    def prepare(self, categories: Iterable[str], labels: Collection[str]) -> dict[str, dict[str, str]]:
+        """Give the slowest answers for some categories and labels, as text to store."""
+        return {
+            "vocabulary": {category: _joined(self.vocabulary(category)) for category in categories},
+            "stems": {label: _joined(self.stems(label)) for label in labels},
+            "unneeded": {label: _joined(self.stems(label) ^ self.needed(label)) for label in labels},
+            "branches": {label: "\n".join(map(Branch.pack, own)) for label in labels if (own := self.branches(label))},
+        }
 
     def describe(self, label: str) -> str:
         return self._descriptions.get(label) or self.catalog.describe(label, ICD10CM)
@@ -89,22 +103,28 @@ class Tabular:
 
     def _stems(self, label: str) -> frozenset[str]:
         """Give all the stems of a code's description."""
+        if (stored := self._prepared["stems"].get(label)) is not None:
+            return _set_of(stored)
         return frozenset(self._stemming.of_name(self.describe(label)))
 
     def _needed(self, label: str) -> frozenset[str]:
         """Give those that say what the patient has."""
+        if (stored := self._prepared["unneeded"].get(label)) is not None:
+            return self.stems(label) ^ self._set_of(stored) if stored else self.stems(label)
         bare = self._stemming.of_name(_BRACKETS.sub(" ", self.describe(label)))
         return frozenset(stem for stem in bare if not stem.startswith(WITHOUT)) - self.assumed
 
     def _vocabulary(self, category: str) -> frozenset[str]:
         """Give the stems that can tell a category's codes apart. One code stands for each 7th character."""
-        if category in self._vocabularies:
-            return frozenset(self._vocabularies[category].split())
+        if (stored := self._prepared["vocabulary"].get(category)) is not None:
+            return _set_of(stored)
         below = self.catalog.descendants(category[:CATEGORY], ICD10CM)
         samples = {label[-1] if len(label) == FULL_LENGTH else label: label for label in below}
         return frozenset().union(*map(self.stems, samples.values()))
 
     def _branches(self, label: str) -> tuple[Branch, ...]:
+        if stored := self._prepared["branches"].get(label):
+            return tuple(map(self._unpacked, stored.split("\n")))
         children: list[str] = []
         for code in self.catalog.descendants(label, ICD10CM):
             if not (children and code.startswith(children[-1])):
@@ -125,9 +145,22 @@ class Tabular:
             branches.append(Branch(child, needed, optional, self._choices(child), is_vague))
         return tuple(branches)
 
+    def _unpacked(self, line: str) -> Branch:
+        label, vague, *sets = line.split("\t")
+        needed, optional, *choices = map(self._set_of, sets)
+        return Branch(label, needed, optional, tuple(choices), bool(vague))
+
     def _choices(self, label: str) -> tuple[frozenset[str], ...]:
         title = _BRACKETS.sub(" ", self.describe(label))
         if self._either.isdisjoint(title.split()):
             return ()
         words, _, stems = self._stemming.stemmed(pieces_of(title))
         return tuple(frozenset(filter(None, stems[max(at - 1, 0) : at + 3])) for at in indices_of(self._either, words))
+
+
+def _joined(stems: Iterable[str]) -> str:
+    return " ".join(sorted(stems))
+
+
+def _set_of(joined: str) -> frozenset[str]:
+    return frozenset(joined.split())
