@@ -4,7 +4,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable
-from itertools import islice
+from itertools import filterfalse, islice, repeat
 
 from hf_icd.runtime.core.errors import IcdError, IcdWarning
 
@@ -54,11 +54,13 @@ def language_remark(texts: Iterable[str], language: str | None, fix: str) -> str
     """Say so if the first notes have far more of another language's commonest words, or another alphabet."""
     if language not in _LANGUAGES:
         return None
-    words = Counter(word for text in islice(texts, 200) for word in re.findall(r"[^\W\d]+", text[:2000].lower()))
-    counts = {code: sum(words[word] for word in common) for code, common in _WORDS.items()}
-    counts["es"] += _SPELLING_WORTH * sum(not word.isascii() and bool(_SPANISH_SPELLING.search(word)) for word in words)
+    sample = " ".join(text[:2000] for text in islice(texts, 200)).lower()
+    words = Counter(re.findall(r"[a-z_]+" if sample.isascii() else r"[^\W\d]+", sample))  # The first is quicker.
+    counts = {code: sum(map(words.get, common, repeat(0))) for code, common in _WORDS.items()}
+    foreign = [*filterfalse(str.isascii, words)]
+    counts["es"] += _SPELLING_WORTH * sum(bool(_SPANISH_SPELLING.search(word)) for word in foreign)
     best = max(counts, key=counts.__getitem__)
-    if sum(count for word, count in words.items() if word[0] > "\u036f") > words.total() / 2:
+    if sum(words[word] for word in foreign if word[0] > "\u036f") > words.total() / 2:
         found = "another language"
     elif counts[best] >= 2 * counts[language] + 3:
         found = _LANGUAGES[best][0]

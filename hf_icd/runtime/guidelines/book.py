@@ -160,7 +160,7 @@ class Book:
 
 
 @lru_cache(maxsize=3)
-@collector_paused()
+@collector_paused(is_loading=True)
 def unpack_book(packed: bytes) -> Book:
     """A model keeps its book packed, so that it pays only when it uses it, and models with the same one share it."""
     try:

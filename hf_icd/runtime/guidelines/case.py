@@ -104,11 +104,14 @@ class Case:
 
     def within(self, references: str | Iterable[str]) -> list[Problem]:
         """Give the problems that some references take in, such as `"I50 I11-I13"`."""
-        codes = codes_of(references if isinstance(references, str) else tuple(references))
-        if codes.starts.isdisjoint(self._starts):
+        if not references:
             return []
-        near = [*chain.from_iterable(map(self._by_start.__getitem__, self._starts & codes.starts))]
-        near.sort()
+        codes = codes_of(references if isinstance(references, str) else tuple(references))
+        if not (starts := self._starts & codes.starts):
+            return []
+        near = self._by_start[starts.pop()]
+        if starts:
+            near = sorted(chain(near, *map(self._by_start.__getitem__, starts)))
         return [self.problems[number] for number, label in near if codes.has(label)]
 
     def believed(self, references: str | Iterable[str] = "A-Z") -> list[Problem]:

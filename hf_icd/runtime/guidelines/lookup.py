@@ -33,8 +33,10 @@ _EDITION_COST = 0.5  # For a code that the edition lacks.
 _HEART = "I00-I52"  # Its sides are no details.
 _SHARING_COST, _LEAST_SHARED_MERIT = 0.3, 0.45
 _MOST_GAPS = 6
+_NEARBY = 2  # Words on either side.
 _WINDOW = 40  # Words. A longer sentence is searched in parts.
 _MOST_REFERENCES = 8
+_STEM, _OFFERS, _USED, _MERIT, _JOINT = map(attrgetter, ("stem", "offers", "used", "merit", "joint"))
 _SEE, _NOTHING = TermSource.SEE, frozenset[str]()
 
 
@@ -103,30 +105,33 @@ class Lookup:
         self.index, self.optional, self.sites = book.index, book.optional_stems, book.site_stems
         self._oldest, self._entries = book.descriptions, _ENTRIES.setdefault(tabular, {})
         self.modifiers, self.sides = book.stems("modifiers"), book.stems("left") | book.stems("right")
+        self._stems: set[str] = set()  # Those of the sentence at hand.
 
     def matches(self, statement: Statement) -> list[Match]:
-        chosen = []
+        chosen, self._stems = [], {*map(_STEM, statement.words)}
         for window in _windows(statement.words):
             if found := self._all(statement, window):
                 chosen += self._best(found)
-        return sorted(chosen, key=attrgetter("used"))
+        return sorted(chosen, key=_USED)
 
     def _all(self, statement: Statement, window: range) -> list[Match]:
+        words = statement.words[window.start : window.stop]
+        said = self.ambient.union(*map(_OFFERS, words))
+        if not (terms := self.index.within(said)):
+            return []
         places: dict[str, list[int]] = {}
-        for index in window:
-            for stem in statement.words[index].offers:
-                places.setdefault(stem, []).append(index)
+        for index, word in enumerate(words, window.start):
+            for stem in word.offers:
+                places[stem] = [*places[stem], index] if stem in places else [index]
         found: list[Match] = []
         references: list[Match] = []
-        said = self.ambient.union(places)
-        terms = self.index.within(said)
         for term in terms:
             (references if term.source >= _SEE else found).extend(self._placed(term, statement, places))
         for _ in range(2):  # A reference may lead to another.
             if not references:
                 break
             distinct = {(match.term.target, match.used): match for match in references}.values()
-            followed, references = sorted(distinct, key=attrgetter("merit"), reverse=True)[:_MOST_REFERENCES], []
+            followed, references = sorted(distinct, key=_MERIT, reverse=True)[:_MOST_REFERENCES], []
             for reference in followed:
                 for match in self._followed(reference, places, said, terms):
                     (references if match.term.source >= _SEE else found).append(match)
@@ -161,7 +166,7 @@ class Lookup:
             return []
         found = []
         others = stems if reference else stems[1:]
-        for used in [reference.used] if reference else zip(places[stems[0]], strict=True):
+        for used in [reference.used] if reference else zip(places[stems[0]]):
             for stem in others:
                 place = own[0] if len(own := places[stem]) == 1 else _nearest(own, used)
                 if place not in used and not (stem in ambient and min(abs(place - at) for at in used) > 2):
@@ -204,8 +209,9 @@ class Lookup:
             merit += _FREQUENCY_GAIN * usualness
         if reference:
             own_stems = own_stems.union(reference.term.stems)
-        cost, is_one_item, index = 0.0, True, first - 3 if first > 2 else -1
-        for word in words[index + 1 : last + 3]:
+        reach = 0 if known.isdisjoint(self._stems) else _NEARBY
+        cost, is_one_item, index = 0.0, True, first - reach - 1 if first > reach else -1
+        for word in words[index + 1 : last + reach + 1]:
             index, stem = index + 1, word.stem
             if first < index <= last and (joint := word.joint) and not (joint == LINK and term.has_link):
                 cost += _JOINT_COSTS[joint]
@@ -231,6 +237,8 @@ class Lookup:
 
     def _best(self, found: list[Match]) -> list[Match]:
         """Take the best match, then the best for the words that are left, and so on."""
+        if len(found) == 1 and found[0].merit > 0 and found[0].is_one_item:
+            return found
         alone = {index for match in found if match.is_one_item for index in match.used}
         found = [own for own in found if own.merit > 0 and (own.is_one_item or not _joins_findings(own, alone))]
         waiting = sorted([(-match.merit, number, 0) for number, match in enumerate(found)])
@@ -327,7 +335,7 @@ def _joins_findings(match: Match, alone: set[int]) -> bool:
 
 def _windows(words: Sequence[Word]) -> Iterator[range]:
     start = 0
-    if len(words) > _WINDOW / 2 or STOP in map(attrgetter("joint"), words):
+    if len(words) > _WINDOW / 2 or STOP in map(_JOINT, words):
         for index, word in enumerate(words):
             length = index - start
             if length and (word.joint == STOP or length >= _WINDOW or (length > _WINDOW / 2 and word.joint == COMMA)):

@@ -61,7 +61,8 @@ def _descend(tabular: Tabular, label: str, said: Set[str], kept: Set[str] = froz
     branches = tabular.branches(label)
     if not branches:
         return Choice(label)
-    branches = tuple(branch for branch in branches if not beside.startswith(branch.label)) or branches
+    if beside:
+        branches = tuple(branch for branch in branches if not beside.startswith(branch.label)) or branches
     ranked = []
     for branch in branches:
         if (branch.is_vague or not branch.needed or not branch.needed.isdisjoint(said)) and (
@@ -69,7 +70,7 @@ def _descend(tabular: Tabular, label: str, said: Set[str], kept: Set[str] = froz
         ):
             below = _descend(tabular, branch.label, said, kept)
             gain = fit.gain + below.gain - _KEPT_COST * len(branch.needed & kept)
-            choice = below._replace(gain=gain, unsaid=fit.unsaid + below.unsaid)
+            choice = Choice(below.label, gain, below.guesses, fit.unsaid + below.unsaid)
             total = round(choice.gain - _MISSING * choice.guesses, 3)
             ranked.append(((total, _is_first(branch), -len(branch.needed), tabular.frequency(branch.label)), choice))
     if ranked:
@@ -86,8 +87,7 @@ def _descend(tabular: Tabular, label: str, said: Set[str], kept: Set[str] = froz
 def _fit(branch: Branch, said: Set[str], tabular: Tabular) -> Choice | None:
     """Tell how well the words fit a child, or give None if they neither name it nor leave it as a default."""
     found, missing = branch.needed & said, branch.needed - said
-    excused = frozenset().union(*(choice for choice in branch.choices if choice & found)) & missing
-    excused |= missing & tabular.residual if found else frozenset()
+    excused = found and missing & tabular.residual.union(*[choice for choice in branch.choices if choice & found])
     unsaid = len(missing - excused)
     if branch.is_vague and not found:
         return Choice(branch.label, -_EXCUSED * unsaid, 0, unsaid) if unsaid < 3 else None

@@ -70,6 +70,8 @@ class Tabular:
         return self._descriptions.get(label) or self.catalog.describe(label, ICD10CM)
 
     def _is_final(self, label: str) -> bool:
+        if label in self._prepared["stems"]:
+            return label not in self._prepared["branches"]
         return bool(self.catalog.billable(label, ICD10CM))
 
     def _is_vague(self, label: str) -> bool:
@@ -99,7 +101,7 @@ class Tabular:
         return self.stems(heading).difference(*self._choices(heading))
 
     def _has(self, label: str) -> bool:
-        return self.catalog.billable(label, ICD10CM) is not None
+        return label in self._descriptions or self.catalog.billable(label, ICD10CM) is not None
 
     def _stems(self, label: str) -> frozenset[str]:
         """Give all the stems of a code's description."""
@@ -125,6 +127,8 @@ class Tabular:
     def _branches(self, label: str) -> tuple[Branch, ...]:
         if stored := self._prepared["branches"].get(label):
             return tuple(map(self._unpacked, stored.split("\n")))
+        if self.is_final(label):
+            return ()
         children: list[str] = []
         for code in self.catalog.descendants(label, ICD10CM):
             if not (children and code.startswith(children[-1])):

@@ -4,13 +4,14 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import compress
+from itertools import accumulate, compress
 from typing import Any, Generic, NamedTuple, TypeVar
 
 # A dash counts only with a space beside it. An "'s" is dropped.
-_PIECE = re.compile(r"\d+(?:\.\d+)+|[^\W_]{1,60}|['’]s\b|\(\s?[-–−+]\s?\)|[,;:()\[\]/+?&]|(?<=\s)[-–—]+|[-–](?=\s)|—")
+_ANY_PIECE = r"\d+(?:\.\d+)+|[^\W_]{1,60}|['’]s\b|\(\s?[-–−+]\s?\)|[,;:()\[\]/+?&]|(?<=\s)[-–—]+|[-–](?=\s)|—"
+_PIECE = re.compile(rf"(?! )([a-zA-Z][a-z]{{0,59}}+(?![^\W_])|{_ANY_PIECE})")  # The same, the usual word first.
 ACCENTS = "[\u0300-\u036f]"
-_MARKED_PIECE = re.compile(_PIECE.pattern.replace(r"[^\W_]{1,60}", rf"(?:[^\W_]{ACCENTS}*){{1,60}}"))
+_MARKED_PIECE = re.compile(f"({_ANY_PIECE})".replace(r"[^\W_]{1,60}", rf"(?:[^\W_]{ACCENTS}*){{1,60}}"))
 _MARKS = {"[": "(", "]": ")", "(–)": "(-)", "(−)": "(-)"}
 _NO_PHRASE: dict[str, Any] = {}
 Value = TypeVar("Value")
@@ -27,12 +28,12 @@ class Pieces(NamedTuple):
 
 def pieces_of(text: str, start: int = 0, end: int | None = None, with_marks: bool = False) -> Pieces:
     """`with_marks` keeps a word whole where its accents are characters of their own."""
-    found = [*(_MARKED_PIECE if with_marks else _PIECE).finditer(text, start, len(text) if end is None else end)]
-    written = [*map(re.Match.group, found)]
-    folded = [*map(_fold, written)]
-    if not all(folded):
-        found, written, folded = [*compress(found, folded)], [*compress(written, folded)], [*filter(None, folded)]
-    return Pieces([*map(re.Match.start, found)], [*map(re.Match.end, found)], written, folded)
+    if start and text[start - 1].isspace():  # A dash needs to see it.
+        start -= 1
+    parts = (_MARKED_PIECE if with_marks else _PIECE).split(text[start:end])
+    offsets, written = [*accumulate(map(len, parts), initial=start)], parts[1::2]
+    pieces = Pieces(offsets[1:-1:2], offsets[2::2], written, folded := [*map(_fold, written)])
+    return pieces if all(folded) else Pieces._make([*compress(column, folded)] for column in pieces)
 
 
 def folded_words(text: str) -> list[str]:

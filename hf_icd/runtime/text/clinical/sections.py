@@ -1,7 +1,7 @@
 """Step 1: find a note's sentences, the section of each, and those that open a problem."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from hf_icd.runtime.text.clinical.pieces import ACCENTS
@@ -24,6 +24,8 @@ _ASIDES = ("results", "medications", "examination", "instructions", "procedure",
 _BRIEF = ("principal_diagnosis", "diagnoses", "indication", "complaint", "allergies", "family_history", "medications")
 _LABEL = "label"  # A heading that starts no section: "Counseling:".
 _PROSE = 200  # Characters.
+_ORNAMENTS = " \t#*-•=_"  # They may stand before a heading.
+_CAPITALS = re.compile(r"[A-Z][^a-z]{4}")
 _LINE = re.compile(r"[^\r\n]+")
 # This pattern and `_INLINE_NUMBER` take their first character before they look behind it, which is far quicker.
 _END = re.compile(
@@ -109,11 +111,11 @@ class Sectioning:
             own = " ".join(text[start:end].strip(" :").lower().split())
             yield start, end, self._kinds.get(own, _LABEL)
             return
-        for found in self._heading.finditer(text, start, end):
+        for found in self._titles(text, start, end):
             title = found["title"]
             before = text[max(found.start() - 8, start) : found.start()]
             after = text[found.end() : min(found.end() + 12, end)]
-            opens_line = found.start() - start <= len(before) and not before.strip(" \t#*-•=_")
+            opens_line = found.start() - start <= len(before) and not before.strip(_ORNAMENTS)
             opens = opens_line or before.rstrip(" ,*")[-1:] in ".:;" or before.endswith("  ")
             is_shouted = title.isupper() and len(title) > 4
             if found["colon"] == ":":
@@ -125,6 +127,14 @@ class Sectioning:
                 is_heading = fills_line or (is_shouted and opens and after[:1] != "." and not after.isupper())
             if is_heading and (kind := self._kinds.get(" ".join(re.sub(ACCENTS, "", title).lower().split()))):
                 yield found.start(), found.end(), kind
+
+    def _titles(self, text: str, start: int, end: int) -> Iterable[re.Match[str]]:
+        """In a line with no colon and no capitals, only the first word may open a heading."""
+        line = text[start:end]
+        if ":" in line or _CAPITALS.search(line):
+            return self._heading.finditer(text, start, end)
+        first = self._heading.match(text, end - len(line.lstrip(_ORNAMENTS)), end)
+        return [first] if first else []
 
     def _sentences(self, text: str, start: int, end: int) -> Iterator[tuple[int, int, str]]:
         """Give the (start, end, marker) of each."""

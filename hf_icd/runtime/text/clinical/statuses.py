@@ -62,10 +62,25 @@ class Statuses:
 
     def of(self, words: Sequence[str], default: str = PRESENT) -> tuple[list[str], set[int]]:
         """Give the status of each folded word, and the indices of the words that are cues."""
-        statuses, cue_words = [default] * len(words), set[int]()
+        statuses = [default] * len(words)
+        found, years = self._cues.longest(words), indices_of(_YEARS, words)
+        cue_words = self._follow(words, found, years, statuses, default) if found or years else set()
+        self._mark_orders(words, statuses)
+        return statuses, cue_words
+
+    def _follow(
+        self,
+        words: Sequence[str],
+        found: list[tuple[int, int, list[str]]],
+        years: Sequence[int],
+        statuses: list[str],
+        default: str,
+    ) -> set[int]:
+        """Give its status to each word that a cue or a year reaches, and return the cues' own words."""
+        cue_words: set[int] = set()
         active: dict[str, tuple[int, int]] = {}  # Status → its cue's extent, and where the cue ends.
-        cues = {start: (end, kinds) for start, end, kinds in self._cues.longest(words)}
-        openings = sorted({*cues, *indices_of(_YEARS, words)}, reverse=True)
+        cues = {start: (end, kinds) for start, end, kinds in found}
+        openings = sorted({*cues, *years}, reverse=True)
         index = floor = 0  # No cue reaches back past `floor`.
         status, surely_until = default, 0  # No item is too long before that word.
         while (active or openings) and index < len(words):
@@ -87,8 +102,7 @@ class Statuses:
             elif words[index] in _YEARS and self._dates(words, floor, index):
                 self._reach_back(HISTORICAL, words, floor, index, statuses)
             index = end
-        self._mark_orders(words, statuses)
-        return statuses, cue_words
+        return cue_words
 
     def _apply(
         self,
