@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from hf_icd.runtime.core.interface import OUTPATIENT
 from hf_icd.runtime.guidelines.book import Book
@@ -85,9 +86,14 @@ def close_case(case: Case, share: float = 1.0) -> Claim:
 
 def moved(score: float, old: float, new: float) -> float:
     """Move a score from a scale whose threshold is `old` to one whose threshold is `new`. Order is kept."""
-    old, new = (min(max(threshold, 1e-4), 1 - 1e-4) for threshold in (old, new))
-    odds = new / (1 - new) * (1 - old) / old
+    odds = _odds(old, new)
     return score if math.isclose(odds, 1) else score * odds / (score * odds + 1 - score)
+
+
+@lru_cache
+def _odds(old: float, new: float) -> float:
+    old, new = (min(max(threshold, 1e-4), 1 - 1e-4) for threshold in (old, new))
+    return new / (1 - new) * (1 - old) / old
 
 
 def _blend(problem: Problem, own: float, given: float, share: float) -> float:

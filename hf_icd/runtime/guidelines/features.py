@@ -13,6 +13,7 @@ from hf_icd.runtime.guidelines.case import Case
 from hf_icd.runtime.guidelines.network import Inputs
 from hf_icd.runtime.guidelines.problems import Place, Problem
 from hf_icd.runtime.guidelines.rules.symptoms import is_symptom
+from hf_icd.runtime.guidelines.terms import TermSource
 from hf_icd.runtime.terminology.references import within
 from hf_icd.runtime.terminology.tabular import Tabular
 from hf_icd.runtime.text.clinical.sections import DIAGNOSTIC
@@ -22,12 +23,10 @@ _PLACES = 12  # The best so many speak for a problem.
 _REASON_REACH = 70  # Characters, back to "admitted with".
 _KINDS = {"status": "Z77-Z99", "encounter": "Z00-Z76", "cause": "V-Y", "injury": "S T", "long_term": "Z79"}
 _KINDS |= {"finding": "R70-R97", "obstetric": "O", "newborn": "P", "neoplasm": "C D0-D4", "family": "Z80-Z84"}
-_ANYWHERE = (
-    "diagnosing",
-    "managing",
-    "resolving",
-)  # These wordings count at the best four places, and the rest at one.
+# These wordings count at the best four places, and the rest at one.
+_ANYWHERE = ("diagnosing", "managing", "resolving")
 _WORDINGS = (*_ANYWHERE, "presenting", "imaging", "examining", "brief_use", "operating")
+_SOURCES = {source: f"source_{source.name.lower()}" for source in TermSource}
 _CODES: WeakKeyDictionary[Tabular, dict[str, dict[str, float]]] = WeakKeyDictionary()  # What holds in any note.
 
 
@@ -114,7 +113,8 @@ class Features:
         return seen
 
     def _wordings(self, places: Sequence[Place]) -> dict[str, float]:
-        has, numbers = self._case.scan.has, dict[str, float]()
+        has = self._case.scan.has
+        numbers: dict[str, float] = {}
         for number, place in enumerate(places):
             sentence = place.statement.place
             if has("reason_for_care", max(sentence.start, place.start - _REASON_REACH), min(sentence.end, place.start)):
@@ -157,7 +157,7 @@ class Features:
         if (match := place.match) is None:
             return {"has_no_match": 1}
         return {
-            f"source_{match.term.source.name.lower()}": 1,
+            _SOURCES[match.term.source]: 1,
             "is_one_word": len(match.used) == 1,
             "match_words": math.log(len(match.used)),
             "cost": min(match.cost, 2),

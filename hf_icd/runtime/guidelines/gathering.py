@@ -42,8 +42,10 @@ def gather(case: Case, given: Iterable[Given] = ()) -> None:
             found.append(quoted)
             continue
         for statement in statements:
-            quoted = _title(case, [statement])
-            found += [quoted] if quoted else _looked_up(case, statement, lookup.matches(statement))
+            if quoted := _title(case, [statement]):
+                found.append(quoted)
+            elif matches := lookup.matches(statement):
+                found += _looked_up(case, matches)
     for code in given:
         found += _from_model(case, code)
     groups: dict[tuple[str, str], list[Finding]] = defaultdict(list)
@@ -57,7 +59,7 @@ def gather(case: Case, given: Iterable[Given] = ()) -> None:
                 case.enter(sided)
 
 
-def _looked_up(case: Case, statement: Statement, matches: list[Match]) -> Iterator[Finding]:
+def _looked_up(case: Case, matches: list[Match]) -> Iterator[Finding]:
     owners: dict[int, list[Match]] = {}
     for match in matches:
         for index in match.used:
@@ -65,7 +67,7 @@ def _looked_up(case: Case, statement: Statement, matches: list[Match]) -> Iterat
     for match in matches:
         place = place_of(case, match, owners)
         yield Finding(match.label, place)
-        if manifestation := case.tabular.nearest(match.term.target.partition("+")[2]):
+        if "+" in match.term.target and (manifestation := case.tabular.nearest(match.term.target.partition("+")[2])):
             yield Finding(manifestation, place, "manifestation")
 
 

@@ -5,7 +5,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from operator import attrgetter
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -108,7 +108,7 @@ class Lookup:
         self._stems: set[str] = set()  # Those of the sentence at hand.
 
     def matches(self, statement: Statement) -> list[Match]:
-        chosen, self._stems = [], {*map(_STEM, statement.words)}
+        chosen = []
         for window in _windows(statement.words):
             if found := self._all(statement, window):
                 chosen += self._best(found)
@@ -119,6 +119,7 @@ class Lookup:
         said = self.ambient.union(*map(_OFFERS, words))
         if not (terms := self.index.within(said)):
             return []
+        self._stems = {*map(_STEM, statement.words)}
         places: dict[str, list[int]] = {}
         for index, word in enumerate(words, window.start):
             for stem in word.offers:
@@ -282,8 +283,12 @@ class Lookup:
 
 def _nearest(places: list[int], used: tuple[int, ...]) -> int:
     """Of two places that are as near, the first. `places` is in order."""
-    near = (places[max(at - 1, 0) : at + 1] for at in map(partial(bisect_left, places), used))
-    return min((abs(place - own), place) for own, beside in zip(used, near, strict=True) for place in beside)[1]
+    near = []
+    for own in used:
+        at = bisect_left(places, own)
+        for place in places[at and at - 1 : at + 1]:
+            near.append((abs(place - own), place))
+    return min(near)[1]
 
 
 def _status(denied: frozenset[str], sentence: list[Word], used: tuple[int, ...]) -> str | None:
@@ -333,12 +338,12 @@ def _joins_findings(match: Match, alone: set[int]) -> bool:
     return not (is_whole and match.term.source in (TermSource.CLINICAL, TermSource.TITLE) and len(match.used) > 2)
 
 
-def _windows(words: Sequence[Word]) -> Iterator[range]:
-    start = 0
+def _windows(words: Sequence[Word]) -> list[range]:
+    windows, start = [], 0
     if len(words) > _WINDOW / 2 or STOP in map(_JOINT, words):
         for index, word in enumerate(words):
             length = index - start
             if length and (word.joint == STOP or length >= _WINDOW or (length > _WINDOW / 2 and word.joint == COMMA)):
-                yield range(start, index)
+                windows.append(range(start, index))
                 start = index
-    yield range(start, len(words))
+    return [*windows, range(start, len(words))]

@@ -32,7 +32,8 @@ def merge(case: Case, found: list[Finding], status: str) -> list[Problem]:
         is_settled = own[0].origin == TITLE or not tabular.has(label)
         choice = Choice(label) if is_settled else specify(tabular, label, case.facts | said)
         singles.append((choice, label, said, own))
-    singles.sort(key=lambda single: (-len(tabular.needed(single[0].label)), -len(single[2]), single[0].label))
+    if len(singles) > 1:
+        singles.sort(key=lambda single: (-len(tabular.needed(single[0].label)), -len(single[2]), single[0].label))
     merged: list[tuple[Problem, str, frozenset[str]]] = []
     for choice, label, said, own in singles:
         scores = [named.given for named in own if named.given is not None]

@@ -1,6 +1,7 @@
 """A note's problems: each has one code, and the places that speak of it."""
 
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from hf_icd.runtime.guidelines.lookup import Match
 from hf_icd.runtime.text.clinical.reader import Statement
@@ -10,6 +11,7 @@ from hf_icd.runtime.text.clinical.statuses import PRESENT
 BELIEVED = 0.5  # From this belief the rules take a problem as documented, and from this score it is on the claim.
 _SECTION_WORTH = dict.fromkeys(DIAGNOSTIC, 4) | {"course": 3, "plan": 2, "indication": 2, None: 2, "past_history": 1}
 _OPENING_WORDS = 8
+_SAID, _NAMED = attrgetter("said"), attrgetter("named")
 
 
 @dataclass(slots=True, eq=False)
@@ -87,11 +89,11 @@ class Problem:
 
     @property
     def said(self) -> frozenset[str]:
-        return frozenset().union(*(place.said for place in self.places))
+        return frozenset().union(*map(_SAID, self.places))
 
     @property
     def named(self) -> frozenset[str]:
-        return frozenset().union(*(place.named for place in self.places))
+        return frozenset().union(*map(_NAMED, self.places))
 
     @property
     def statements(self) -> set[Statement]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Set
 from enum import IntEnum
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 
@@ -28,6 +29,7 @@ class Term(NamedTuple):
 
 
 _SOURCES = {f"{source:d}{'+' * has_link}": (source, has_link) for source in TermSource for has_link in (False, True)}
+_CACHED_STEMS = 100_000
 _SAME_START = re.compile(r"^(([^ \t]*)[ \t].*(?:\n\2[ \t].*)*)", re.MULTILINE)  # Lines that open with the same stem.
 
 # The terms that end here; stem → the next node, or its stored lines until a note reaches it; and the stems so far.
@@ -39,7 +41,7 @@ class TermIndex:
 
     def __init__(self, packed: Mapping[str, str]) -> None:
         self.packed = packed
-        self._tries: dict[str, Node] = {}
+        self._root = lru_cache(_CACHED_STEMS)(self._trie)
 
     @classmethod
     def of(cls, terms: Iterable[Term]) -> "TermIndex":
@@ -52,21 +54,20 @@ class TermIndex:
     def within(self, stems: Set[str]) -> list[Term]:
         """Give every term whose stems are all among these, in an order that doesn't vary."""
         found: list[Term] = []
-        waiting = [self._tries.get(stem) or self._root(stem) for stem in sorted(self.packed.keys() & stems)]
+        ordered = sorted(stems)
+        waiting = [*filter(None, map(self._root, ordered))]
         while waiting:
             terms, children, path = waiting.pop()
             found += terms
-            if children and (shared := children.keys() & stems):
-                for stem in sorted(shared):
-                    if isinstance(child := children[stem], str):
-                        rests = f"\n{child}".replace(f"\n{stem}", "\n").replace("\n ", "\n")
-                        child = children[stem] = _node((*path, stem), rests[1:])
-                    waiting.append(child)
+            for stem in filter(children.__contains__, ordered) if children else ():
+                if isinstance(child := children[stem], str):
+                    rests = f"\n{child}".replace(f"\n{stem}", "\n").replace("\n ", "\n")
+                    child = children[stem] = _node((*path, stem), rests[1:])
+                waiting.append(child)
         return found
 
-    def _root(self, stem: str) -> Node:
-        self._tries[stem] = _node((stem,), self.packed[stem])
-        return self._tries[stem]
+    def _trie(self, stem: str) -> Node | None:
+        return _node((stem,), self.packed[stem]) if stem in self.packed else None
 
 
 def _node(path: tuple[str, ...], lines: str) -> Node:

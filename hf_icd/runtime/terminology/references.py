@@ -61,4 +61,4 @@ def within(label: str, spans: str) -> bool:
 @lru_cache(maxsize=20_000)
 def lineage(label: str) -> tuple[str, ...]:
     """Give a label and those that it starts with, up to its category."""
-    return tuple(label[:length] for length in range(len(label), CATEGORY - 1, -1) if label[length - 1] != ".")
+    return tuple([label[:length] for length in range(len(label), CATEGORY - 1, -1) if label[length - 1] != "."])

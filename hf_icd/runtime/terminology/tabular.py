@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 from hf_icd.runtime.terminology.catalog import Catalog
@@ -91,10 +92,10 @@ class Tabular:
         return stems.union(*(self._stemming.implied.get(stem, ()) for stem in stems))
 
     def says_code_first(self, label: str, other: str) -> bool:
-        return any(any_names(self.catalog.code_first.get(holder, ()), other) for holder in lineage(label))
+        return _has_note(self.catalog.code_first, label, other)
 
     def says_code_also(self, label: str, other: str) -> bool:
-        return any(any_names(self.catalog.code_also.get(holder, ()), other) for holder in lineage(label))
+        return _has_note(self.catalog.code_also, label, other)
 
     def _held(self, heading: str) -> frozenset[str]:
         """Give a heading's stems, but not those that only some of its codes say: "abdominal and pelvic"."""
@@ -160,6 +161,11 @@ class Tabular:
             return ()
         words, _, stems = self._stemming.stemmed(pieces_of(title))
         return tuple(frozenset(filter(None, stems[max(at - 1, 0) : at + 3])) for at in indices_of(self._either, words))
+
+
+def _has_note(notes: Mapping[str, list[str]], label: str, other: str) -> bool:
+    """Tell whether a note at a code, or at a heading above it, names another."""
+    return any_names(chain.from_iterable(filter(None, map(notes.get, lineage(label)))), other)
 
 
 def _joined(stems: Iterable[str]) -> str:

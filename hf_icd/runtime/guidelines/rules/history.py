@@ -30,7 +30,8 @@ def apply_history(case: Case) -> None:
                 _recode(case, problem, "personal_history", _PAST_CANCER)
         elif problem.status == HISTORICAL and within(problem.label, case.book.tables["resolving"]):
             _recode(case, problem, "personal_history", _PAST)
-    for reference, code in case.book.tables["personal_history"]:
+    table = case.book.tables["personal_history"]
+    for reference, code in table if case.within([code for _, code in table]) else ():
         if (past := case.within([code])) and any(
             own.is_assessed and not own.is_dropped for own in case.within([reference])
         ):

@@ -30,8 +30,9 @@ def apply_status(case: Case) -> None:
 
 def _is_denied_later(case: Case, problem: Problem) -> bool:
     """ "No pneumonia" denies an aspiration pneumonia too, but "no STEMI" leaves an NSTEMI standing."""
+    if not (denials := [other for other in case.within([problem.label[:3]]) if other.status == ABSENT]):
+        return False
     last, named = max(place.start for place in problem.places), problem.named
-    denials = (other for other in case.within([problem.label[:3]]) if other.status == ABSENT)
     return any(
         place.start > last and (other.label == problem.label or place.named <= named) and place.explained > _WHOLE
         for other in denials
