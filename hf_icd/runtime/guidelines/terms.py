@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping, Set
 from enum import IntEnum
-from functools import lru_cache
 from typing import Any, NamedTuple
+
+from hf_icd.runtime.core.memo import remembered
 
 
 class TermSource(IntEnum):
@@ -41,7 +42,7 @@ class TermIndex:
 
     def __init__(self, packed: Mapping[str, str]) -> None:
         self.packed = packed
-        self._root = lru_cache(_CACHED_STEMS)(self._trie)
+        self._root = remembered(self._trie, _CACHED_STEMS)
 
     @classmethod
     def of(cls, terms: Iterable[Term]) -> "TermIndex":

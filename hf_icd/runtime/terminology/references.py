@@ -11,6 +11,8 @@ from functools import lru_cache, partial
 from itertools import repeat
 from string import ascii_uppercase, digits
 
+from hf_icd.runtime.core.memo import remembered
+
 CATEGORY = 3  # Characters.
 _ORDERED = [letter + digit for letter in ascii_uppercase for digit in digits]
 _STARTS = frozenset(_ORDERED)
@@ -39,13 +41,13 @@ class Codes:
 
     def __init__(self, references: Sequence[str]) -> None:
         spans = [reference.partition(" ")[0].partition("-") for reference in references]
-        ranges = ((first[:2], f"{(last or first)[:2]}~") for first, _, last in spans)
+        ranges = {(first[:2], f"{(last or first)[:2]}~") for first, _, last in spans}
         inside = (_ORDERED[bisect_left(_ORDERED, first) : bisect_left(_ORDERED, last)] for first, last in ranges)
         self.starts = frozenset([""]).union(*inside)
-        self.has = lru_cache(maxsize=5000)(partial(any_names, references))
+        self.has = remembered(partial(any_names, references), 5000)
 
 
-@lru_cache(maxsize=20_000)
+@partial(remembered, most=20_000)
 def codes_of(references: str | tuple[str, ...]) -> Codes:
     """A string has spaces between its references."""
     return Codes(references.split() if isinstance(references, str) else references)
@@ -58,7 +60,7 @@ def within(label: str, spans: str) -> bool:
     return start_of(label) in codes.starts and codes.has(label)
 
 
-@lru_cache(maxsize=20_000)
+@partial(remembered, most=20_000)
 def lineage(label: str) -> tuple[str, ...]:
     """Give a label and those that it starts with, up to its category."""
     return tuple([label[:length] for length in range(len(label), CATEGORY - 1, -1) if label[length - 1] != "."])

@@ -3,9 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import partial
 from itertools import accumulate, compress
 from typing import Any, Generic, NamedTuple, TypeVar
+
+from hf_icd.runtime.core.memo import remembered
 
 # A dash counts only with a space beside it. An "'s" is dropped.
 _ANY_PIECE = r"\d+(?:\.\d+)+|[^\W_]{1,60}|['’]s\b|\(\s?[-–−+]\s?\)|[,;:()\[\]/+?&]|(?<=\s)[-–—]+|[-–](?=\s)|—"
@@ -41,7 +43,7 @@ def folded_words(text: str) -> list[str]:
     return [*filter(None, map(_fold, _PIECE.findall(text)))]
 
 
-@lru_cache(maxsize=100_000)
+@partial(remembered, most=100_000)
 def _fold(written: str) -> str:
     if written[0] in "'’":
         return ""
@@ -58,7 +60,7 @@ def fold_text(text: str) -> str:
     return text.lower() if text.isascii() else "".join(map(_fold_letter, text))
 
 
-@lru_cache(maxsize=10_000)
+@partial(remembered, most=10_000)
 def _fold_letter(letter: str) -> str:
     return unicodedata.normalize("NFD", letter.lower())[0]
 

@@ -8,8 +8,10 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
+
+from hf_icd.runtime.core.memo import remembered
 
 _DIGIT = "0"  # In an opening, it stands for any digit.
 _LONGEST_OPENING = 14  # Characters.
@@ -99,7 +101,7 @@ class Patterns:
                 self._owners[opening].add(name)
         steps = ([r"\d" if letter == _DIGIT else re.escape(letter) for letter in own] for own in sorted(self._owners))
         self._opening = re.compile(f"(?=({longest_of(steps)}))")
-        self._names = lru_cache(20_000)(self._names_of)
+        self._names = remembered(self._names_of, 20_000)
 
     def starts(self, text: str) -> dict[str, list[int]]:
         """Give name → the offsets at which its pattern might match, in order."""

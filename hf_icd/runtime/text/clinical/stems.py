@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from hf_icd.runtime.core.memo import remembered
 from hf_icd.runtime.text.clinical.pieces import Phrases, Pieces, folded_words, indices_of, pieces_of
 from hf_icd.runtime.text.clinical.usage import Usage
 
@@ -56,15 +57,17 @@ class Stemming:
         self._graded, self._lettered, self._negations = map(usage.listed, ("graded", "lettered", "name_negations"))
         self._turns, self._relational = map(usage.listed, ("name_turns", "name_relational"))
         self._joining = self._prefixes | self._graded | self._lettered | usage.grades.keys()
-        self._suffixes = tuple(sorted(usage.suffixes, key=len, reverse=True))
+        self._suffixes: dict[str, list[str]] = {}  # By their last letter, the longest first.
+        for suffix in sorted(usage.suffixes, key=len, reverse=True):
+            self._suffixes.setdefault(suffix[-1], []).append(suffix)
         self._rewrites = Phrases((phrase, Meaning(_folded(words))) for phrase, words in usage.rewrites.items())
         self._shorthand = Phrases(
             (short, Meaning(_folded(words), _capitals(short), frozenset(context.split())))
             for short, meanings in usage.shorthand.items()
             for words, context in meanings
         )
-        self.stem = lru_cache(_CACHED_WORDS)(self._stem)
-        self.of_name = lru_cache(_CACHED_WORDS)(self._of_name)
+        self.stem = remembered(self._stem, _CACHED_WORDS)
+        self.of_name = remembered(self._of_name, _CACHED_WORDS)
         self.implied: dict[str, tuple[str, ...]] = {}
         for word, meant in usage.implies.items():
             stem = self.of_name(word)[-1]
@@ -109,8 +112,8 @@ class Stemming:
         if not word[0].isalnum() or word in self._stop:
             return ""
         stem = self.usage.numerals.get(word, word)
-        if word not in self._whole and word.endswith(self._suffixes) and word.isalpha() and stem == word:
-            for suffix in filter(word.endswith, self._suffixes):
+        if word not in self._whole and word.isalpha() and stem == word:
+            for suffix in filter(word.endswith, self._suffixes.get(word[-1], ())):
                 if len(short := word[: -len(suffix)] + self.usage.suffixes[suffix]) >= _SHORTEST_STEM:
                     stem = short
                     break
