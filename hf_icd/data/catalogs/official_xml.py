@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import islice, product
 from xml.etree.ElementTree import Element, ParseError, fromstring
@@ -17,6 +17,7 @@ from hf_icd.runtime.terminology.systems import ICD10CM, SYSTEMS
 
 TABULAR_TAG, INDEX_TAG = "ICD10CM.tabular", "ICD10CM.index"
 _MAX_WORDINGS = 4
+_BARE = frozenset(("name", "desc", "diag"))  # All that most codes hold.
 # How a note would say the heading of each of a table's columns. None leaves out one that notes hardly ever name.
 _COLUMNS: dict[str, Sequence[str | None]] = {
     NEOPLASMS: ("malignant", "secondary malignant", "carcinoma in situ", "Benign", "Uncertain Behavior", ""),
@@ -60,7 +61,7 @@ def read_tabular(root: Element) -> Catalog:
     return catalog
 
 
-def entry_names(kind: str, entries: Iterable[Entry]) -> dict[str, list[str]]:
+def entry_names(kind: str, entries: Iterable[Entry], is_wanted: Callable[[str], bool] = bool) -> dict[str, list[str]]:
     """Give label → the names that the entries of an index or a table give it."""
     wordings = cache(_wordings)  # A title stands in the path of every entry below it.
     paths = [(path[-1], [wordings(entry.title, not entry.depth) for entry in path]) for path in with_paths(entries)]
@@ -69,7 +70,7 @@ def entry_names(kind: str, entries: Iterable[Entry]) -> dict[str, list[str]]:
     for entry, titles in paths:
         labels = [entry.codes[0] or codes.get(entry.see.lower().replace(",", ""), ""), *entry.codes[1:]]
         for label, column in zip(labels, _COLUMNS.get(kind, ("", "")), strict=True):
-            if label and column is not None:
+            if column is not None and label and is_wanted(label):
                 terms[label] += [" ".join([column, *name]).strip() for name in islice(product(*titles), _MAX_WORDINGS)]
     return dict(terms)
 
@@ -82,6 +83,20 @@ def _read_code(node: Element, catalog: Catalog, extensions: dict[str, str], abov
     label, description = node.findtext("name", "").strip(), node.findtext("desc", "").strip()
     descriptions = catalog.descriptions[ICD10CM]
     descriptions[label] = description
+    if above or any(child.tag not in _BARE for child in node):
+        _read_notes(node, above, catalog, label)
+    entries = (entry for holder in node.findall("sevenChrDef") for entry in holder.findall("extension"))
+    own = {entry.attrib["char"]: (entry.text or "").strip() for entry in entries}
+    children = node.findall("diag")
+    for child in children:
+        _read_code(child, catalog, own or extensions)
+    if not children:
+        for character, meaning in (own or extensions).items():
+            code = label.replace(".", "").ljust(6, "X") + character
+            descriptions[SYSTEMS[ICD10CM].spell(code)] = f"{description}, {meaning}"
+
+
+def _read_notes(node: Element, above: Sequence[Element], catalog: Catalog, label: str) -> None:
     if names := _notes(node, "inclusionTerm") + _notes(node, "includes"):
         catalog.terms[ICD10CM][label] = names
     for named, kinds in (
@@ -92,15 +107,6 @@ def _read_code(node: Element, catalog: Catalog, extensions: dict[str, str], abov
         notes = (note for holder in (node, *above) for kind in kinds for note in _notes(holder, kind))
         if listed := [reference for note in notes for reference in references(note)]:
             named[label] = list(dict.fromkeys(listed))
-    entries = (entry for holder in node.findall("sevenChrDef") for entry in holder.findall("extension"))
-    own = {entry.attrib["char"]: (entry.text or "").strip() for entry in entries}
-    children = node.findall("diag")
-    for child in children:
-        _read_code(child, catalog, own or extensions)
-    if not children:
-        for character, meaning in (own or extensions).items():
-            code = label.replace(".", "").ljust(6, "X") + character
-            descriptions[SYSTEMS[ICD10CM].spell(code)] = f"{description}, {meaning}"
 
 
 def _drop_barred_encounters(category: Element, descriptions: dict[str, str]) -> None:

@@ -86,9 +86,11 @@ def _english_names() -> dict[str, list[str]]:
     """Of the official lists, only the entries of codes that are in use: each term costs the matcher time."""
     terminology = shipped_terminology()
     names = names_in("en", "clinical_names")
+
+    def is_in_use(label: str) -> bool:
+        return terminology.reports.get(label, 0) >= _LEAST_REPORTS and label[0] not in _RARELY_NAMED
+
     for kind in (INDEX, NEOPLASMS):
-        for label, own in entry_names(kind, terminology.lists[kind]).items():
-            if terminology.reports.get(label, 0) >= _LEAST_REPORTS and label[0] not in _RARELY_NAMED:
-                brief = [name for name in dict.fromkeys(own) if name.count(" ") < _MOST_WORDS]
-                names.setdefault(label, []).extend(brief)
+        for label, own in entry_names(kind, terminology.lists[kind], is_in_use).items():
+            names.setdefault(label, []).extend(name for name in dict.fromkeys(own) if name.count(" ") < _MOST_WORDS)
     return names

@@ -3,7 +3,7 @@
 import gzip
 import json
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
@@ -53,9 +53,12 @@ class Catalog:
 
     def billable(self, label: str, system: str) -> bool | None:
         """Tell whether a code is final, or None if the catalogue doesn't know it."""
-        if self.descendants(label, system):
+        if not SYSTEMS[system].has_tree:
+            return None
+        labels = self._sorted_labels.get(system, [])
+        if (after := bisect_right(labels, label)) < len(labels) and labels[after].startswith(label):
             return False
-        return True if SYSTEMS[system].has_tree and label in self.descriptions.get(system, {}) else None
+        return True if after and labels[after - 1] == label else None
 
     def describe(self, label: str, system: str) -> str:
         """Give a code's own description, or else what its children's share, or else its parent's."""

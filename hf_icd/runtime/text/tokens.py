@@ -1,5 +1,6 @@
 """Split text into tokens and sentences, and reduce words to stems, in any script."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
@@ -18,6 +19,7 @@ _FULL_LINE = 50  # Characters. Exports wrap their lines at 60 or more.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = rf"[{_UNSPACED}]\p{{M}}*|\d+(?:[.,]\d+)+|[[\p{{L}}\p{{N}}\p{{M}}\xad]--[{_UNSPACED}]]{{1,{_LONGEST_WORD}}}"
 _WORDS = regex.compile(_WORD, regex.V1)
+_ASCII_WORDS = re.compile(rf"[0-9]+(?:[.,][0-9]+)+|[A-Za-z0-9]{{1,{_LONGEST_WORD}}}")  # The same, far quicker.
 _TOKENS = regex.compile(rf"{_WORD}|[.!?](?![\p{{Ll}}\d])|[,;:()+。，、；：！？।؟،]|(?:\r\n?|\n)\s*", regex.V1)
 _FULL_STOPS = frozenset(".!?。！？।؟")
 _ACCENTS = regex.compile(r"(?!(?<=n)\u0303)[\u0300-\u036f\xad]")
@@ -80,7 +82,7 @@ class Tokeniser:
     def stems(self, name: str) -> tuple[str, ...]:
         """Give the distinct stems of a code's name. A stop word in capitals counts: "ALL", "hepatitis A"."""
         stems = []
-        for position, word in enumerate(_WORDS.findall(name)):
+        for position, word in enumerate((_ASCII_WORDS if name.isascii() else _WORDS).findall(name)):
             folded, stem = self._word(word)
             if stem and folded not in self.language.name_stop:
                 stems.append(stem)
