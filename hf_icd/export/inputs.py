@@ -10,7 +10,7 @@ from typing import Any
 from hf_icd.data.files.documents import DOCUMENT_SUFFIXES
 from hf_icd.data.files.sources import folder_files
 from hf_icd.data.files.tables import TABLE_SUFFIXES
-from hf_icd.data.notes.scanning import STDIN
+from hf_icd.data.notes.scanning import STDIN, texts_or_tables
 from hf_icd.runtime.core.errors import IcdError
 
 _NOTE_SUFFIXES = (".txt", ".text", ".ann", *DOCUMENT_SUFFIXES)
@@ -18,7 +18,10 @@ _LIST_SUFFIXES = (".xml", ".txt", ".zip", *TABLE_SUFFIXES)
 
 
 def check_apart(outputs: Iterable[str | os.PathLike], notes: Any, lists: Any = (), model: Any = None) -> None:
-    """`lists` are the paths of labels, terms and catalogues. Whatever is no path is passed over."""
+    """Refuse an output that is a file of the notes, of the model, or of the `lists`: labels, terms and catalogues.
+
+    An input that is no path, such as a data frame or a loaded model, is passed over.
+    """
     for output in outputs:
         if (path := Path(output).expanduser()).is_file():
             read = (*_files(notes, _notes_in), *_files(lists, _lists_in), *_files(model, _model_in))
@@ -44,13 +47,8 @@ def _files(given: Any, in_folder: Callable[[Path], Iterable[str]]) -> Iterator[P
 def _notes_in(folder: Path) -> list[str]:
     """Beside text files, tables are not read, so results may be kept there."""
     names = folder_files(folder)
-    texts = [name for name in _ending_in(names, (".txt", ".text")) if not _is_manual(name)]
-    notes, tables = _ending_in(names, _NOTE_SUFFIXES), _ending_in(names, TABLE_SUFFIXES)
-    return notes if texts or len(_ending_in(names, DOCUMENT_SUFFIXES)) > len(tables) else notes + tables
-
-
-def _is_manual(name: str) -> bool:
-    return Path(name).stem.lower() in ("readme", "license", "leeme")
+    _, tables = texts_or_tables(names)
+    return _ending_in(names, _NOTE_SUFFIXES) + tables
 
 
 def _lists_in(folder: Path) -> list[str]:
@@ -58,14 +56,15 @@ def _lists_in(folder: Path) -> list[str]:
 
 
 def _model_in(folder: Path) -> set[str]:
-    from hf_icd.runtime.hub.manifest import CONFIG_NAME, read_text, recorded_files  # It is slow to import.
+    from transformers.utils import CONFIG_NAME  # It is slow to import.
+
+    from hf_icd.runtime.hub.manifest import read_text, recorded_files
 
     return {CONFIG_NAME, *recorded_files(read_text(folder / CONFIG_NAME))}
 
 
-def _ending_in(names: Iterable[str], suffixes: Iterable[str]) -> list[str]:
-    endings = tuple(suffixes)
-    return [name for name in names if name.lower().removesuffix(".gz").endswith(endings)]
+def _ending_in(names: Iterable[str], suffixes: tuple[str, ...]) -> list[str]:
+    return [name for name in names if name.lower().removesuffix(".gz").endswith(suffixes)]
 
 
 def _is_same(path: Path, file: Path | int) -> bool:

@@ -66,5 +66,13 @@ def test_results_may_be_kept_beside_text_files(cli, trained):
     assert "J45.909" in Path("folder/table.csv").read_text()
 
 
+@pytest.mark.parametrize("manuals", [("manual.pdf", "manual.docx"), ("README.pdf", "LICENSE.rtf")])
+def test_a_table_beside_its_manuals(cli, manuals):
+    for name in manuals:
+        Path("folder", name).touch()
+    assert cli("predict", "folder", "--output", "folder/table.csv").refused("also an input")
+    assert Path("folder/table.csv").read_text() == NOTES
+
+
 def test_training_keeps_its_encoder(cli):
     assert cli("train", "--data", "codiesp", "--encoder", "folder", "--output", "folder").refused("--encoder")

@@ -153,17 +153,22 @@ def _archive_notes(source: Source, reading: Reading) -> Records:
             yield from _folder_notes(source.name, names, partial(zip_member, source, archive), reading)
 
 
-def _folder_notes(folder: str, names: list[str], member: Callable[[str], Source], reading: Reading) -> Records:
-    """Read a folder's text files and documents or, if it has none, its tables."""
-    names = finished_files(folder, names)
+def texts_or_tables(names: list[str]) -> tuple[list[str], list[str]]:
+    """Choose among a folder's files: its text files and documents or, if it has none, its tables."""
     tables = [name for name in names if _suffix(name.removesuffix(".gz")) in TABLE_SUFFIXES]
     texts = [name for name in names if _suffix(name) in _TEXT_SUFFIXES]
-    annotations = {name[:-4]: name for name in names if _suffix(name) == ".ann"}
-    documents = [] if annotations else _documents(names, texts)
+    documents = [] if any(_suffix(name) == ".ann" for name in names) else _documents(names, texts)
     if tables:
         texts = [name for name in texts if not _is_about(name)]
     if texts or len(documents) > len(tables):  # Beside tables, a document or two are their manual.
-        texts = sorted([*texts, *documents])
+        return sorted([*texts, *documents]), []
+    return [], tables
+
+
+def _folder_notes(folder: str, names: list[str], member: Callable[[str], Source], reading: Reading) -> Records:
+    names = finished_files(folder, names)
+    texts, tables = texts_or_tables(names)
+    annotations = {name[:-4]: name for name in names if _suffix(name) == ".ann"}
     if not texts and not tables:
         raise FileFault(folder, "It holds no .txt, .docx or .pdf files and no tables: check the path.")
     is_brat, chosen = bool(annotations and reading.systems), set(texts or tables)
@@ -182,7 +187,7 @@ def _folder_notes(folder: str, names: list[str], member: Callable[[str], Source]
         yield text_note(member(name), reading, member(beside) if beside else None)
     for name in annotations.values() if is_brat else ():
         yield BadRecord(None, f"{folder}/{name}", "There is no .txt file beside it: add the text, or remove the file.")
-    for name in () if texts else tables:
+    for name in tables:
         yield from _file_notes(member(name), reading, depth=1)
 
 
