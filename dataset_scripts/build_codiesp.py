@@ -21,7 +21,7 @@ from hf_icd.data.corpora.codiesp_builder import CodiEsp
 from hf_icd.data.notes.schema import FEATURES
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.hub.cards import CARD_FILE, as_generated, merge_cards
-from hf_icd.runtime.hub.checkpoint import read_text
+from hf_icd.runtime.hub.manifest import read_text
 from hf_icd.runtime.hub.repository import Repository
 from hf_icd.runtime.terminology.systems import TASK_SYSTEMS
 

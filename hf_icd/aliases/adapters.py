@@ -1,14 +1,21 @@
-"""Released helpers whose arguments have changed since: each takes what it took, and calls its successor."""
+"""Released helpers that have changed or gone since: each takes what it took, and calls its successor."""
 
+import os
+import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from transformers.utils import CONFIG_NAME
 
 from hf_icd.builtin import links, terms, word_lists
 from hf_icd.evaluation import predictions
+from hf_icd.export.inputs import check_apart
 from hf_icd.runtime.core.selection import Selection
+from hf_icd.runtime.hub.manifest import read_text, record_files, recorded_files
+from hf_icd.runtime.hub.staging import replacing_model
 from hf_icd.runtime.models.evidence import ranker, targets
 from hf_icd.runtime.models.evidence.candidates import MatchedPassage
 from hf_icd.runtime.models.evidence.matcher import Matcher
@@ -113,3 +120,15 @@ def listed_links(lexicon: Any, synonyms: Mapping[str, str], language: str | None
 
 def abbreviated(terms: Mapping[Any, int], language: str | None) -> dict[Any, int]:
     return word_lists.abbreviated(terms, _analyser(language).tokeniser)
+
+
+def move_into(staging: Path, folder: Path) -> None:
+    with replacing_model(folder) as own:
+        for path in list(staging.iterdir()):
+            shutil.move(path, own)
+        if not recorded_files(read_text(own / CONFIG_NAME)):  # Listing them again would count the card among them.
+            record_files(own)
+
+
+def check_not_an_input(output: str | os.PathLike | None, inputs: Iterable[Any]) -> None:
+    check_apart([] if output is None else [output], list(inputs))

@@ -43,10 +43,6 @@ class NoteEntry:
             return FREE
         return FINISHED if all(holder.finished for holder in self.holders) else IN_PROGRESS
 
-    @property
-    def is_downloadable(self) -> bool:
-        return self.status != DISPUTED and any(holder.finished for holder in self.holders)
-
     def held_by(self, person: Person) -> Holder | None:
         return next((holder for holder in self.holders if holder.name == person.name), None)
 

@@ -4,12 +4,11 @@ import glob
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
-from hf_icd.export.inputs import check_apart
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.hub.scratch import remove, scratch_path, sweep_scratch
 
@@ -52,10 +51,6 @@ def keep_permissions(earlier: Path, partial: Path) -> None:
     """Results hold patient data: a file that only its owner could read stays so."""
     if earlier.exists():
         shutil.copymode(earlier, partial)
-
-
-def check_not_an_input(output: str | os.PathLike | None, inputs: Iterable[Any]) -> None:
-    check_apart([] if output is None else [output], list(inputs))
 
 
 def sweep_outputs(path: Path) -> None:

@@ -97,6 +97,22 @@ def test_a_helper_takes_its_old_arguments(path, arguments, result):
     assert old(path)(*arguments) == result
 
 
+@pytest.mark.parametrize("module", ["runtime.checkpoint", "runtime.hub.checkpoint"])
+def test_a_model_that_is_moved_into_a_folder_keeps_its_card(module, tmp_path):
+    model = recording.load(recording.FOLDER / "english-1").model
+    model.card = "Ours."
+    model.save_pretrained(tmp_path / "staged")
+    old(f"{module}.move_into")(tmp_path / "staged", tmp_path / "model")
+    hf_icd.load_coder(tmp_path / "model").save_pretrained(tmp_path / "model")
+    assert "Ours." in (tmp_path / "model/README.md").read_text()
+    assert old(f"{module}.record_files") is old("runtime.hub.manifest.record_files")
+
+
+def test_an_output_is_still_checked_against_its_inputs():
+    with pytest.raises(hf_icd.IcdError, match="also an input"):
+        old("export.files.check_not_an_input")(__file__, [None, [__file__]])
+
+
 def test_the_old_steps_of_reading_still_fit_together():
     text, catalog = "No gout.", Catalog({"icd10cm": {"M10": "Gout", "M10.9": "Gout, unspecified"}})
     (sentence,) = old("runtime.evidence_text.sentences_of")(text, "en")

@@ -1,6 +1,5 @@
 """Reaching a checkpoint's files, in a folder or on the Hub. A missing or damaged one is named."""
 
-import shutil
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,18 +8,10 @@ from transformers.utils import CONFIG_NAME, cached_file
 
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.interface import Fetch
-from hf_icd.runtime.hub.manifest import NOT_DATA, file_digests, matches, read_text, record_files, recorded_files
-from hf_icd.runtime.hub.staging import STAGING, finish_save, replacing_model
+from hf_icd.runtime.hub.manifest import NOT_DATA, file_digests, matches, read_text, recorded_files
+from hf_icd.runtime.hub.staging import STAGING, finish_save
 
 _HUB_ARGUMENTS = ("cache_dir", "force_download", "proxies", "token", "revision", "local_files_only", "subfolder")
-
-
-def move_into(staging: Path, folder: Path) -> None:
-    """Put a saved model in the place of the one in `folder`, and leave other files there alone."""
-    with replacing_model(folder) as own:
-        for path in list(staging.iterdir()):
-            shutil.move(path, own)
-        record_files(own)
 
 
 def fetcher(name: Any, kwargs: dict[str, Any]) -> Fetch:

@@ -15,7 +15,7 @@ from pathlib import Path
 from hf_icd.runtime.core.configuration import TASK
 from hf_icd.runtime.core.errors import IcdWarning
 from hf_icd.runtime.core.interface import Fetch
-from hf_icd.runtime.hub.checkpoint import read_text
+from hf_icd.runtime.hub.manifest import read_text
 from hf_icd.runtime.hub.repository import Repository
 from hf_icd.runtime.hub.requirements import with_versions
 
