@@ -78,6 +78,16 @@ def test_a_save_needs_no_hard_links(trained, tmp_path, monkeypatch):
     assert (hidden(tmp_path), scores(load_model(tmp_path))) == ([], scores(model))
 
 
+def test_a_model_that_saved_a_subfolder_can_be_replaced(tmp_path, monkeypatch):
+    model = load_model(make_checkpoints.FOLDER / "caml-1")
+    with monkeypatch.context() as patch:
+        patch.setattr(model.processor, "save", lambda folder: model.processor.tokenizer.save_pretrained(folder / "own"))
+        model.save_pretrained(tmp_path)
+    assert (tmp_path / "own/tokenizer.json").is_file()
+    model.save_pretrained(tmp_path)
+    assert (hidden(tmp_path), (tmp_path / "own").exists(), scores(load_model(tmp_path))) == ([], False, scores(model))
+
+
 def test_a_save_clears_away_only_what_dead_runs_left(trained, tmp_path):
     kept = [".git", ".saving-mine", ".training-0123456789ab", ".training-0123456789ab.lock", ".training-notes"]
     for name in (*kept[:3], kept[4], ".saving-k3_x9abc", ".training-ba9876543210", staging.STAGING):

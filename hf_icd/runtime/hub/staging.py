@@ -83,7 +83,10 @@ def _settle(folder: Path) -> None:
             if not name.endswith(".py"):
                 _place(staging / name, folder)
         for name in recorded_files(read_text(staging / _OLD_CONFIG)) - new:
-            (folder / name).unlink(missing_ok=True)
+            if (folder / name).is_dir():  # Of a user's subclass.
+                remove(folder / name)
+            else:
+                (folder / name).unlink(missing_ok=True)
     (staging / _OLD_CONFIG).unlink(missing_ok=True)
     remove(staging)
 
