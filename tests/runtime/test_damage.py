@@ -6,7 +6,7 @@ import shutil
 import pytest
 from transformers import AutoModel, AutoTokenizer, pipeline
 
-from hf_icd import IcdError
+from hf_icd import IcdError, load_coder
 from hf_icd.runtime.core.loading import load_model
 from tests.hub_server import Repo
 
@@ -60,6 +60,13 @@ def test_a_damaged_download_loads_once_the_named_file_is_deleted(folder, hub, tm
         load_model("ana/coder", cache_dir=tmp_path / "cache")
     cached.unlink()
     assert pipeline("icd-coding", load_model("ana/coder", cache_dir=tmp_path / "cache"))(NOTE)[0]["label"] == "J45.909"
+
+
+def test_a_coder_takes_every_argument_of_the_hub(folder, hub, tmp_path):
+    hub.repos["ana/coder"] = Repo(private=True)
+    hub.repos["ana/coder"].commit({path.name: path.read_bytes() for path in folder.iterdir()})
+    expected = load_coder(folder, subfolder=None, token=None)(NOTE)
+    assert load_coder("ana/coder", cache_dir=tmp_path / "cache", force_download=True)(NOTE) == expected
 
 
 def test_edits_and_line_ends_are_no_damage(trained, tmp_path):

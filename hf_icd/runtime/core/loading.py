@@ -13,13 +13,13 @@ from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel
 from hf_icd.runtime.core.placement import checked_device, checked_dtype, in_dtype, mapped_device, own_device
 from hf_icd.runtime.core.registry import MODEL_CLASSES, register
+from hf_icd.runtime.hub.checkpoint import HUB_ARGUMENTS
 from hf_icd.runtime.hub.scratch import scratch_folder
 from hf_icd.runtime.pipeline import IcdCodingPipeline
 
 ModelLike = str | os.PathLike | IcdPreTrainedModel
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-_HUB_ARGUMENTS = ("revision", "subfolder", "token", "cache_dir", "local_files_only")
 
 
 def load_model(model: ModelLike, **hub_arguments: Any) -> IcdPreTrainedModel:
@@ -72,7 +72,7 @@ def load_pipeline(model: ModelLike, **arguments: Any) -> IcdCodingPipeline:
     device = _chosen_device(arguments.pop("device", None), arguments.pop("device_map", None))
     older_name = arguments.pop("torch_dtype", None)
     dtype = checked_dtype(arguments.pop("dtype", None)) or checked_dtype(older_name)
-    hub_arguments = {key: arguments.pop(key) for key in _HUB_ARGUMENTS if key in arguments}
+    hub_arguments = {key: value for key in HUB_ARGUMENTS if (value := arguments.pop(key, None)) is not None}
     loaded = load_model(model, **hub_arguments, **({"dtype": dtype} if dtype else {}))
     if hasattr(loaded, "score_notes"):  # The pipeline refuses anything else.
         loaded = in_dtype(loaded, dtype)

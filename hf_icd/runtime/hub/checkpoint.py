@@ -11,12 +11,12 @@ from hf_icd.runtime.core.interface import Fetch
 from hf_icd.runtime.hub.manifest import NOT_DATA, file_digests, matches, read_text, recorded_files
 from hf_icd.runtime.hub.staging import STAGING, finish_save
 
-_HUB_ARGUMENTS = ("cache_dir", "force_download", "proxies", "token", "revision", "local_files_only", "subfolder")
+HUB_ARGUMENTS = ("cache_dir", "force_download", "proxies", "token", "revision", "local_files_only", "subfolder")
 
 
 def fetcher(name: Any, kwargs: dict[str, Any]) -> Fetch:
     """Give access to the files of a folder or Hub id, given `from_pretrained`'s arguments."""
-    hub = {key: kwargs[key] for key in _HUB_ARGUMENTS if kwargs.get(key) is not None}
+    hub = {key: kwargs[key] for key in HUB_ARGUMENTS if kwargs.get(key) is not None}
 
     @cache
     def find(filename: str) -> Path | None:
