@@ -53,7 +53,7 @@ def _run_task(task: str, folder: Path, split: str, epochs: int | None, seed: int
 
     def trained(model: str, weight: float = 0.0) -> IcdPreTrainedModel:
         path = folder / "models" / f"{task}-{model}-lambda{weight}-epochs{epochs or 'default'}-seed{seed}"
-        if not (path / CONFIG_NAME).is_file():  # The config is the last file that a finished run writes.
+        if not (path / CONFIG_NAME).is_file():  # Only a finished run writes a config there.
             logger.info("Training %s.", path.name)
             fit(corpus, ModelOptions(model, "paper", weight > 0, weight, seed), path, epochs)
         return load_model(path)

@@ -55,7 +55,7 @@ def fit(
     work = output / f"{TRAINING_PREFIX}{_fingerprint(corpus, options, settings, model)}"
     arguments = IcdTrainingArguments(str(work), disable_tqdm=False, **settings)
     with _in_use(work, arguments.process_index):
-        return _follow(plan, arguments, corpus, options, output, base)
+        return _train_and_save(plan, arguments, corpus, options, output, base)
 
 
 @contextmanager
@@ -71,7 +71,7 @@ def _in_use(work: Path, rank: int) -> Iterator[None]:
         yield
 
 
-def _follow(
+def _train_and_save(
     plan: Plan, arguments: IcdTrainingArguments, corpus: Corpus, options: ModelOptions, output: Path, base: Any
 ) -> IcdPreTrainedModel:
     model, work = plan.model, Path(arguments.output_dir)
@@ -144,7 +144,7 @@ def _fingerprint(corpus: Corpus, options: ModelOptions, settings: dict[str, Any]
 
 
 def _last_checkpoint(work: Path) -> str | None:
-    """The trainer's state is written last, so a checkpoint where it doesn't parse was cut short. Pass over those."""
+    """Give the newest checkpoint that is whole. One whose state doesn't parse was cut short: that is written last."""
     for checkpoint in reversed(sort_checkpoints(str(work))):
         try:
             json.loads((Path(checkpoint) / "trainer_state.json").read_bytes())

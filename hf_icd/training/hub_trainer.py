@@ -1,4 +1,4 @@
-"""The trainer's side of sharing. The stock methods upload the whole output folder, pickles and logs included."""
+"""How the trainer saves, resumes and shares. The stock methods upload the whole output folder, pickles included."""
 
 import os
 import warnings
@@ -30,7 +30,7 @@ _CARD_KEYS = {
 
 
 def check_checkpoint(folder: str | os.PathLike) -> None:
-    """The stock trainer reads a checkpoint's weights itself, and not through `from_pretrained`."""
+    """Refuse a damaged checkpoint, as `from_pretrained` would. The stock trainer reads the weights without it."""
     if Path(folder).is_dir():
         finish_save(Path(folder))
         check_digests(folder, fetcher(folder, {}))

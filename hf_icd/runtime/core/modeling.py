@@ -18,12 +18,12 @@ from transformers.utils import CONFIG_NAME, logging
 from hf_icd.runtime.core.configuration import IcdConfig
 from hf_icd.runtime.core.errors import IcdError, IcdWarning, writing
 from hf_icd.runtime.core.interface import MENTIONS, IcdProcessor, NoteScores, length_buckets
-from hf_icd.runtime.core.placement import checked_dtype, mapped_device
+from hf_icd.runtime.core.placement import on_one_device
 from hf_icd.runtime.guidelines.book import GUIDELINES_FILE
 from hf_icd.runtime.guidelines.own_terms import TERMS_FILE, OwnTerms
 from hf_icd.runtime.hub.bundle import write_code
 from hf_icd.runtime.hub.cards import CARD_FILE, as_list, merge_cards, with_metadata
-from hf_icd.runtime.hub.checkpoint import check_digests, fetcher, locate
+from hf_icd.runtime.hub.checkpoint import check_digests, fetcher, open_checkpoint
 from hf_icd.runtime.hub.endpoint import EndpointFiles
 from hf_icd.runtime.hub.manifest import read_text, record_files, recorded_files
 from hf_icd.runtime.hub.repository import Repository
@@ -184,27 +184,24 @@ class IcdPreTrainedModel(PreTrainedModel):
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
         """Load a model with its processor, catalogue and card, from a folder or the Hub."""
         name = pretrained_model_name_or_path
-        located, fetch = locate(name, _on_one_device(kwargs))
+        arguments, fetch = open_checkpoint(name, on_one_device(kwargs))
         check_digests(name, fetch)
         with _no_progress_bars():
-            loaded = super().from_pretrained(name, *args, **located)
+            loaded = super().from_pretrained(name, *args, **arguments)
         model = loaded[0] if isinstance(loaded, tuple) else loaded
         model.processor = cls.processor_class.load(model.config, fetch)
         if catalog := fetch(CATALOG_FILE):
             model.catalog = Catalog.unpack(catalog.read_bytes())
-        recorded = () if name is None else recorded_files(read_text(fetch(CONFIG_NAME)))
         if guidelines := fetch(GUIDELINES_FILE):
             model.guidelines = guidelines.read_bytes()
-        elif GUIDELINES_FILE in recorded:
-            raise IcdError(f"This model lacks {GUIDELINES_FILE}: copy all of its files.")
-        if TERMS_FILE in recorded and (terms := fetch(TERMS_FILE)):
+        if TERMS_FILE in recorded_files(read_text(fetch(CONFIG_NAME))) and (terms := fetch(TERMS_FILE)):
             model.own_terms = OwnTerms.unpack(terms.read_bytes())
         model.card = read_text(fetch(CARD_FILE))
         if name is not None:
             model.hub_id = None if Path(name).is_dir() else str(name)
-            if not kwargs.get("subfolder"):
-                model._loaded_cards = {model.hub_id or Path(name).resolve(): model.card}
-            model._endpoint = EndpointFiles.load(fetch, next(iter(model._loaded_cards), None))
+            origin = None if kwargs.get("subfolder") else model.hub_id or Path(name).resolve()
+            model._loaded_cards = {origin: model.card} if origin else {}
+            model._endpoint = EndpointFiles.load(fetch, origin)
         return loaded
 
     @staticmethod
@@ -212,17 +209,6 @@ class IcdPreTrainedModel(PreTrainedModel):
         """Read a checkpoint's config as it was saved, given `from_pretrained`'s arguments."""
         path = fetcher(name, kwargs)(CONFIG_NAME)
         return json.loads(path.read_bytes()) if path else {}
-
-
-def _on_one_device(kwargs: dict[str, Any]) -> dict[str, Any]:
-    for key in ("dtype", "torch_dtype"):
-        if not isinstance(kwargs.get(key), dict):
-            checked_dtype(kwargs.get(key))
-    if kwargs.get("device_map") is None:
-        return kwargs
-    if kwargs.get("max_memory"):
-        warnings.warn("max_memory is ignored, since a coder runs on one device: name it in device_map.", IcdWarning, 3)
-    return kwargs | {"device_map": mapped_device(kwargs["device_map"])}
 
 
 @contextmanager

@@ -2,12 +2,13 @@
 
 import copy
 import os
+import warnings
 from typing import Any
 
 import torch
 from torch import nn
 
-from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.core.errors import IcdError, IcdWarning
 
 _STRATEGIES = ("auto", "balanced", "balanced_low_0", "sequential")
 _DTYPES = (torch.float32, torch.bfloat16, torch.float16, torch.float64)
@@ -44,7 +45,7 @@ def mapped_device(device_map: Any) -> torch.device:
 
 
 def checked_dtype(dtype: Any) -> torch.dtype | None:
-    """Give None where the weights are to stay as they were saved."""
+    """Give the type of a name, or None where the weights are to stay as they were saved."""
     if dtype is None or dtype == "auto":
         return None
     found = getattr(torch, dtype, None) if isinstance(dtype, str) else dtype
@@ -69,3 +70,15 @@ def in_dtype(model: Any, dtype: Any) -> Any:
         if hasattr(module, "config"):
             module.config.dtype = dtype
     return model
+
+
+def on_one_device(kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Check `from_pretrained`'s dtype, and give its arguments with one device in place of any `device_map`."""
+    for key in ("dtype", "torch_dtype"):
+        if not isinstance(kwargs.get(key), dict):
+            checked_dtype(kwargs.get(key))
+    if kwargs.get("device_map") is None:
+        return kwargs
+    if kwargs.get("max_memory"):
+        warnings.warn("max_memory is ignored, since a coder runs on one device: name it in device_map.", IcdWarning, 3)
+    return kwargs | {"device_map": mapped_device(kwargs["device_map"])}

@@ -31,5 +31,7 @@ def register_default(find: Callable[[], tuple[str, str]]) -> None:
 
 
 class _LazyDefault(dict):
+    """A dict whose values are functions, called on look-up. `pipeline()` takes a default only as a dict."""
+
     def __getitem__(self, key: str) -> tuple[str, str]:
         return super().__getitem__(key)()

@@ -8,7 +8,7 @@ from transformers.utils import CONFIG_NAME, cached_file
 
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.interface import Fetch
-from hf_icd.runtime.hub.manifest import NOT_DATA, file_digests, matches, read_text, recorded_files
+from hf_icd.runtime.hub.manifest import NOT_DATA, file_digests, has_digest, read_text, recorded_files
 from hf_icd.runtime.hub.staging import STAGING, finish_save
 
 HUB_ARGUMENTS = ("cache_dir", "force_download", "proxies", "token", "revision", "local_files_only", "subfolder")
@@ -32,8 +32,11 @@ def fetcher(name: Any, kwargs: dict[str, Any]) -> Fetch:
     return fetch
 
 
-def locate(name: Any, kwargs: dict[str, Any]) -> tuple[dict[str, Any], Fetch]:
-    """Give `from_pretrained`'s arguments and the files. Those of a save that can't be finished are its staged ones."""
+def open_checkpoint(name: Any, kwargs: dict[str, Any]) -> tuple[dict[str, Any], Fetch]:
+    """Finish any save that was cut short, and give `from_pretrained`'s arguments and the files.
+
+    Where it can't be finished, as in a folder that may only be read, both lead to the staged model.
+    """
     subfolder, outside = kwargs.get("subfolder") or "", fetcher(name, kwargs)
     if name is None or not Path(name).is_dir() or finish_save(Path(name, subfolder)):
         return kwargs, outside
@@ -47,7 +50,7 @@ def locate(name: Any, kwargs: dict[str, Any]) -> tuple[dict[str, Any], Fetch]:
 def check_digests(name: Any, fetch: Fetch) -> None:
     """Refuse a model if any of its data files is not as it was saved."""
     for filename, digest in file_digests(read_text(fetch(CONFIG_NAME))).items():
-        if isinstance(digest, str) and (path := fetch(filename)) and not matches(path, digest):
+        if isinstance(digest, str) and (path := fetch(filename)) and not has_digest(path, digest):
             fix = "copy or train it again" if Path(name).is_dir() else f"delete {path.resolve()} to download it again"
             raise IcdError(
                 f"The model {name} is damaged ({filename} is not as it was saved): {fix}. "

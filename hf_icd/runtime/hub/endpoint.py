@@ -47,6 +47,8 @@ _Texts = dict[str, str | None]  # A file's name → its text, or None if there i
 
 @dataclass(frozen=True)
 class _File:
+    """A file's text without its closing comment, and the two checksums in that comment."""
+
     text: str
     generated: str = ""
     brought: str = ""

@@ -18,7 +18,7 @@ _TOKENIZER, _TOKENIZER_SETTINGS = "tokenizer.json", "tokenizer_config.json"
 def record_files(folder: Path) -> None:
     """List in the config the files of a folder that holds nothing but a model."""
     config = json.loads((folder / CONFIG_NAME).read_bytes())
-    # Under a key of their own, an earlier release would keep the digests when it saves other weights.
+    # Release 0.1.0 rewrites this key when it saves. Digests under any other would outlast the weights that they name.
     config[FILES_KEY] = {path.name: _digest_of(path) for path in folder.iterdir()}
     (folder / CONFIG_NAME).write_text(json.dumps(config, indent=2, sort_keys=True) + "\n", encoding="utf-8")
 
@@ -48,7 +48,8 @@ def _digest_of(path: Path) -> str | None:
     return f"{_sha256(path)} {_of_vocabulary(path)}" if path.name == _TOKENIZER else _sha256(path)
 
 
-def matches(path: Path, digest: str) -> bool:
+def has_digest(path: Path, digest: str) -> bool:
+    """Tell whether a file is as it was saved. A tokenizer that was saved again passes if it has the same words."""
     whole, _, vocabulary = digest.partition(" ")
     if _sha256(path) == whole:
         return True
@@ -63,11 +64,8 @@ def matches(path: Path, digest: str) -> bool:
 def _sha256(path: Path) -> str:
     if path.suffix == ".json":  # Git may change the line ends of a text file.
         return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
-    digest = hashlib.sha256()
     with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _of_vocabulary(path: Path) -> str:

@@ -64,6 +64,7 @@ def scratch_path(folder: Path) -> Iterator[Path]:
 
 
 def sweep_scratch(folder: Path) -> None:
+    """Remove the paths that `scratch_path` gave to runs that were killed."""
     sweep(folder, _SCRATCH)
 
 
@@ -76,6 +77,7 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def remove(path: Path) -> None:
+    """Remove a file or a folder as far as that is possible, and never fail."""
     with suppress(OSError):
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path, ignore_errors=True)

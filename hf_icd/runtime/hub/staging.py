@@ -50,6 +50,7 @@ def finish_save(folder: Path) -> bool:
 
 
 def _commit(staging: Path, folder: Path) -> None:
+    """Bring the staged files to the disk, and put the code and then the config in place."""
     for path in staging.iterdir():
         with suppress(OSError):  # safetensors lets only the owner read its files. Some file systems have no modes.
             shutil.copymode(staging / CONFIG_NAME, path)
@@ -64,6 +65,7 @@ def _commit(staging: Path, folder: Path) -> None:
 
 
 def _is_committed(folder: Path) -> bool:
+    """Tell whether the folder's config is already that of a whole staged model."""
     staging = folder / STAGING
     try:
         if not (staging / _OLD_CONFIG).exists():

@@ -19,7 +19,7 @@ def member_class(config: dict[str, Any]) -> Any:
 
 
 def member_config(config: dict[str, Any], dtype: Any = None) -> Any:
-    """`dtype` replaces the member's own, in which its encoder would otherwise be built."""
+    """Give a member's config. `dtype` replaces its own and its encoder's, since an encoder is built in its config's."""
     own = member_class(config).config_class.from_dict(dict(config))
     for part in [own, *(getattr(own, name) for name in own.sub_configs)] if dtype else ():
         part.dtype = dtype
