@@ -53,14 +53,16 @@ def test_saving_a_loaded_model_changes_nothing(model_folder, tmp_path):
         name.split(".", 1)[1] if name.startswith("member-") else name for name in before if before[name] != after[name]
     }
     assert changed <= {"config.json", "tokenizer_config.json"}
-    unused = {"use_cache": None}  # The stock trainer sets it.
-    assert json.loads(before["config.json"]) | unused == json.loads(after["config.json"]) | unused
+    old, new = (json.loads(files["config.json"]) for files in (before, after))
+    assert old["model_files"].keys() == new["model_files"].keys()
+    unused = {"use_cache": None, "model_files": None}  # The stock trainer sets the first. Digests follow their files.
+    assert old | unused == new | unused
     assert len({path.stat().st_mode for path in folder.iterdir()}) == 1
 
 
 def test_a_missing_data_file_is_named(model_folder, tmp_path):
     folder = shutil.copytree(model_folder, tmp_path / "model")
-    for path in sorted(path for path in folder.iterdir() if path.suffix not in (".py", ".md")):
+    for path in sorted(path for path in folder.iterdir() if path.suffix not in (".py", ".md", ".txt")):
         path.rename(tmp_path / path.name)
         with pytest.raises(IcdError, match=path.name):
             load_model(folder)
