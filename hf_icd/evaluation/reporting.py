@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 import hf_icd
-from hf_icd.evaluation.caveats import caveats_of
+from hf_icd.evaluation.caveats import caveats_of, is_builtin
 from hf_icd.evaluation.measuring import by_system
 from hf_icd.evaluation.predictions import Prediction
-from hf_icd.export.model_card import TrainingRun
 from hf_icd.export.report import Outcomes, Subject, render_report
 from hf_icd.runtime.core.interface import Record
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel
@@ -26,8 +25,7 @@ def subject_of(
     config, years = model.config, sorted({approach.year for approach in approaches if approach.year})
     kind = getattr(config, "trained_as", config.model_type.removeprefix("icd-"))
     name = os.fspath(given) if isinstance(given, str | os.PathLike) else model.hub_id or config.name_or_path
-    is_builtin = config.guideline_share == 1 and TrainingRun.of(model) is None
-    name = "The built-in coder" if is_builtin else f"{name or 'An unsaved model'} ({kind})"
+    name = "The built-in coder" if is_builtin(model) else f"{name or 'An unsaved model'} ({kind})"
     facts = {
         "Model": name + ", with your own terms" * bool(getattr(model, "own_terms", None)),
         "Language": config.language,

@@ -14,7 +14,7 @@ from hf_icd.data.notes.columns import Columns
 from hf_icd.data.notes.language import other_coder, warn_of_language
 from hf_icd.data.notes.note import Note
 from hf_icd.data.notes.scanning import CODIESP
-from hf_icd.evaluation.caveats import training_warning
+from hf_icd.evaluation.caveats import is_builtin, training_warning
 from hf_icd.evaluation.measuring import measure_predictions, predict_records
 from hf_icd.evaluation.reporting import data_name, report_page, subject_of
 from hf_icd.export.files import open_output, prepare_output
@@ -114,7 +114,6 @@ def _codiesp_records(model: IcdPreTrainedModel, split: str) -> list[Record]:
 def _own_notes(model: IcdPreTrainedModel, data: Any, reader: CodedNotes, split: str | None) -> list[Note]:
     notes = read_evaluation_notes(data, reader, split)
     reader.finish()
-    fix = other_coder(model.config.guideline_share == 1)
-    warn_of_language((note.text for note in notes), model.config.language, fix)
+    warn_of_language((note.text for note in notes), model.config.language, other_coder(is_builtin(model)))
     warn_of_unknown_codes(notes, model.catalog, model.config.code_systems)
     return notes

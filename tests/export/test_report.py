@@ -102,3 +102,11 @@ def test_the_predict_page_lists_the_records_that_failed(trained, tmp_path):
     assert f"Not coded: 1 Id Where Why <b> {bad.place} {bad.cause}" in words_of(path)
     hf_icd.predict(rows[:1], model=trained("evidence"), output=path)
     assert 'id="failed"' not in path.read_text(encoding="utf-8")
+
+
+def test_a_trained_model_that_makes_the_built_in_claims_is_not_told_to_change_its_language(trained):
+    model = load_model(trained("evidence"))
+    model.config.guideline_share = 1.0
+    notes = [{"id": "1", "text": "The patient was seen for the pain that she has had in the knee.", "codes": ["I10"]}]
+    with pytest.warns(IcdWarning, match="looks like English, not Spanish: use a --model"):
+        hf_icd.evaluate(model, notes)
