@@ -26,7 +26,12 @@ def open_output(output: str | os.PathLike | None) -> Iterator[TextIO]:
     path = prepare_output(output)
     sweep_outputs(path)
     with scratch_path(path.parent) as partial:
-        with _open_text(partial) as file:
+        try:
+            file = _open_text(partial)
+        except OSError as error:
+            error.filename = str(path)  # The draft's name would tell the user nothing.
+            raise
+        with file:
             keep_permissions(path, partial)
             yield file
         partial.replace(path)

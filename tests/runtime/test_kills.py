@@ -165,6 +165,17 @@ def test_a_failed_write_in_training_gets_one_line(library, trained, tmp_path, mo
     assert scores(load_model(folder)) == scores(load_model(trained("caml")))
 
 
+def test_an_output_that_can_t_be_made_is_named(tmp_path, monkeypatch):
+    def refuse(path, *_, **__):
+        raise PermissionError(errno.EACCES, "Permission denied", str(path))
+
+    with monkeypatch.context() as patch, pytest.raises(PermissionError) as caught:
+        patch.setattr(Path, "open", refuse)
+        with open_output(tmp_path / "report.html"):
+            pass
+    assert (caught.value.filename, hidden(tmp_path)) == (str(tmp_path / "report.html"), [])
+
+
 def test_a_failed_save_is_still_an_os_error(trained, tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(OSError, match="Can't write the model") as caught:
