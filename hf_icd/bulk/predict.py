@@ -31,7 +31,6 @@ from hf_icd.export.formats import FORMATS, format_for
 from hf_icd.export.inputs import check_apart
 from hf_icd.runtime.core.errors import IcdError, check_choice
 from hf_icd.runtime.core.heuristics import HeuristicLike
-from hf_icd.runtime.core.interface import check_note
 from hf_icd.runtime.terminology.editions import EditionLike, check_coding
 from hf_icd.runtime.terminology.systems import has_free_labels
 
@@ -93,7 +92,7 @@ def predict(
     check_coding(setting, edition)
     columns = Columns(text_column, id_column, None, encounter_column, patient_column, setting_column, date_column)
     reading = Reading(columns)
-    given = [] if text is None else [Note("text", check_text(check_note(text)), "--text")]
+    given = [] if text is None else [Note("text", check_text(text), "--text")]
     chunks = make_chunks(chain(given, stream_notes(inputs, reading, [split] if split else [])))
     first = first_chunk(chunks)  # Before the model loads, which takes seconds.
 

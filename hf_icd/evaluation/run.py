@@ -77,7 +77,7 @@ def evaluate(
     metrics = measure_predictions(loaded, predictions, records)
     if report is not None:
         of_codiesp = (split or _USUAL_SPLIT) if is_codiesp(data) else None
-        name = data_name("CodiEsp", of_codiesp) if of_codiesp else data_name(data, split)
+        name = data_name(codiesp.NAME, of_codiesp) if of_codiesp else data_name(data, split)
         subject = subject_of(model, loaded, name, of_codiesp, approaches)
         with open_output(report) as file:
             file.write(report_page(loaded, predictions, records, metrics, subject))

@@ -20,6 +20,7 @@ from hf_icd.runtime.core.interface import Record
 from hf_icd.runtime.core.loading import load_model
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel
 from hf_icd.training.fit import fit
+from hf_icd.training.label_notes import labels_by_frequency
 from hf_icd.training.recipe import ModelOptions
 from hf_icd.training.recipe_conv import PAPER_LABELS
 
@@ -66,7 +67,7 @@ def _run_task(task: str, folder: Path, split: str, epochs: int | None, seed: int
 
     records = list(read_split(split, task, "en"))  # Only now, with every choice made.
     counts = Counter(code for record in corpus.train for code in record["codes"])
-    commonest = sorted(counts, key=lambda code: (-counts[code], code))[:PAPER_LABELS]
+    commonest = labels_by_frequency(corpus.train)[:PAPER_LABELS]
     rankings = {
         BLIND: [commonest] * len(records),
         "CAML": _rank(caml, records),

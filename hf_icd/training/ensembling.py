@@ -8,7 +8,7 @@ from typing import Any
 
 from hf_icd.data.catalogs.code_lists import merge_catalogs
 from hf_icd.data.corpora import codiesp
-from hf_icd.data.corpora.corpus import is_codiesp
+from hf_icd.data.corpora.corpus import HELD_OUT, is_codiesp
 from hf_icd.data.notes.coded import Paths
 from hf_icd.data.notes.columns import Columns
 from hf_icd.data.notes.scanning import CODIESP
@@ -83,7 +83,7 @@ def ensemble(
     model.config.threshold = tune_threshold(predictions, golds, model.config.threshold)
     choose_guidelines(model, records, [code for gold in golds for code in gold])
     metrics = measure(model, records)
-    result = Result("validation" if is_codiesp(data) else "held-out", len(records), metrics)
+    result = Result("validation" if is_codiesp(data) else HELD_OUT, len(records), metrics)
     attach_card(model, _record(model, result, is_codiesp(data)))
     model.save_pretrained(output)
     logger.info(
@@ -144,11 +144,11 @@ def _record(model: EnsembleForIcdCoding, result: Result, public: bool) -> Traini
     """CodiEsp is credited if any part came from it, and named as the data only if every part did."""
     runs = [TrainingRun.of(member) for member in model.members]
     kinds = [getattr(member.config, "trained_as", member.config.model_type) for member in model.members]
-    from_codiesp = [public, *(run is not None and run.data == "CodiEsp" for run in runs)]
+    from_codiesp = [public, *(run is not None and run.data == codiesp.NAME for run in runs)]
     return TrainingRun(
         notes=max(run.notes if run else 0 for run in runs),
         settings={"members": ", ".join(kinds)},
         results=[result],
-        data="CodiEsp" if all(from_codiesp) else None,
+        data=codiesp.NAME if all(from_codiesp) else None,
         credit=codiesp.CREDIT if any(from_codiesp) else None,
     )

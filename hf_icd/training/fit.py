@@ -14,7 +14,7 @@ from filelock import Timeout
 from transformers import set_seed
 from transformers.trainer_utils import sort_checkpoints
 
-from hf_icd.data.corpora.corpus import Corpus
+from hf_icd.data.corpora.corpus import HELD_OUT, Corpus
 from hf_icd.evaluation.measuring import measure_predictions, predict_records
 from hf_icd.export.model_card import Result, TrainingRun, attach_card
 from hf_icd.runtime.core.errors import IcdError
@@ -33,7 +33,6 @@ from hf_icd.training.trainer import IcdTrainer
 
 logger = logging.getLogger(__name__)
 
-_HELD_OUT = "held-out"
 _ENOUGH_TO_MEASURE = 30
 _MEASURED_CHARACTERS = 8_000_000
 
@@ -100,7 +99,7 @@ def _train_and_save(
         plan.finish(model)
     if trainer.is_world_process_zero():
         run = _record(corpus, {"recipe": options.recipe} | card_settings, metrics)
-        run.refitted = plan.finish is not None and corpus.held_out_name == _HELD_OUT
+        run.refitted = plan.finish is not None and corpus.held_out_name == HELD_OUT
         run.fine_tuned, run.base_model = base is not None, base and base.hub_id
         attach_card(model, run)
         model.save_pretrained(output)
@@ -119,7 +118,7 @@ def _record(corpus: Corpus, settings: dict[str, Any], metrics: dict[str, float])
     """Only a public corpus is named: the names of a user's own come from its files."""
     notes, held_out = len(corpus.train), int(metrics["documents"])
     if corpus.credit is None:
-        return TrainingRun(notes, settings, [Result(_HELD_OUT, held_out, metrics)])
+        return TrainingRun(notes, settings, [Result(HELD_OUT, held_out, metrics)])
     results = [Result(corpus.held_out_name, held_out, metrics)]
     return TrainingRun(notes, settings, results, corpus.name, corpus.train_name, corpus.credit)
 

@@ -7,7 +7,7 @@ from typing import Any
 from hf_icd.builtin.coder import shipped_ranker
 from hf_icd.builtin.guidelines import packed_guidelines
 from hf_icd.data.catalogs.shipped import with_builtin_names
-from hf_icd.data.corpora.corpus import Corpus
+from hf_icd.data.corpora.corpus import HELD_OUT, Corpus
 from hf_icd.evaluation.predictions import Prediction
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.interface import Record
@@ -98,7 +98,7 @@ def evidence_recipe(corpus: Corpus, options: ModelOptions, base: Any) -> Plan:
     def finish(trained: Any) -> None:
         """Notes that were held out only to tune the threshold still have terms to teach."""
         trained.processor.unseen_by = None  # It holds the training notes.
-        if corpus.held_out_name == "held-out":
+        if corpus.held_out_name == HELD_OUT:
             trained.processor = teacher.teach(corpus.held_out)
             trained.processor.unseen_by = None
         if processor.adviser is not None:

@@ -10,7 +10,7 @@ from transformers import PrinterCallback, ProgressCallback
 
 from hf_icd.builtin.guidelines import packed_guidelines
 from hf_icd.data.corpora import codiesp
-from hf_icd.data.corpora.corpus import hold_out
+from hf_icd.data.corpora.corpus import HELD_OUT, hold_out
 from hf_icd.evaluation.measuring import main_metrics
 from hf_icd.evaluation.predictions import Prediction, predict_notes, prepare_records
 from hf_icd.export.model_card import Result, TrainingRun, attach_card
@@ -68,7 +68,7 @@ class IcdTrainer(HubTrainer):
         if getattr(model.config, "guideline_share", 0) == 1:  # The built-in coder: its training must count.
             model.config.guideline_share = 0.5
         train, held_out = _records(train_dataset), _records(eval_dataset)
-        self._held_out_name = "validation" if held_out else "held-out"
+        self._held_out_name = "validation" if held_out else HELD_OUT
         if train and not held_out and args.eval_strategy != "no":
             train, held_out = hold_out(train, args.seed)
         examples = model.require_processor().examples(train) if train else None
@@ -163,7 +163,7 @@ class IcdTrainer(HubTrainer):
             notes=len(self.train_dataset or ()),
             settings=self.card_settings(),
             results=[Result(self._held_out_name, len(self.eval_dataset), metrics)] if metrics else [],
-            data="CodiEsp" if self._is_codiesp else None,
+            data=codiesp.NAME if self._is_codiesp else None,
             credit=codiesp.CREDIT if self._is_codiesp else None,
             fine_tuned=bool(self.model.config.name_or_path),
             base_model=self.model.hub_id,

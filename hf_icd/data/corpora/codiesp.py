@@ -29,6 +29,7 @@ CODE_LISTS = Download(
     "ed28f25e50fe958d660a07387414e98dbf9f86a172a1c418f11cc1cc449c9b8e",
     2_002_661,
 )
+NAME = "CodiEsp"  # Saved models record it as their training data.
 CREDIT = (
     "[CodiEsp](https://zenodo.org/records/3837305) (Miranda-Escalada et al. 2020), made by the Barcelona "
     "Supercomputing Center and coded by professional clinical coders, under CC BY 4.0. The Spanish code descriptions "

@@ -13,6 +13,7 @@ from hf_icd.runtime.terminology.systems import TASK_SYSTEMS
 
 SYSTEM_TASKS = {systems: task for task, systems in TASK_SYSTEMS.items()}
 HELD_OUT_SHARE = 0.1
+HELD_OUT = "held-out"  # The name of notes that were split off from the training notes.
 
 
 @dataclass
@@ -45,11 +46,11 @@ def codiesp_corpus(task: str, language: str, train_splits: Sequence[str] = ("tra
         check_choice("training split", split, ("train", "validation"))
     train = [record for split in splits for record in codiesp.read_split(split, task, language)]
     if "validation" in splits:
-        (train, held_out), held_out_name = hold_out(train, seed), "held-out"
+        (train, held_out), held_out_name = hold_out(train, seed), HELD_OUT
     else:
         held_out, held_out_name = list(codiesp.read_split("validation", task, language)), "validation"
     return Corpus(
-        name="CodiEsp",
+        name=codiesp.NAME,
         language=language,
         systems=TASK_SYSTEMS[task],
         catalog=codiesp.read_code_lists(language, TASK_SYSTEMS[task]),

@@ -9,7 +9,7 @@ from typing import Any
 
 from hf_icd.data.catalogs.code_lists import read_catalog
 from hf_icd.data.catalogs.shipped import builtin_catalog
-from hf_icd.data.corpora.corpus import HELD_OUT_SHARE, Corpus
+from hf_icd.data.corpora.corpus import HELD_OUT, HELD_OUT_SHARE, Corpus
 from hf_icd.data.files.hub_rows import has_splits
 from hf_icd.data.notes.coded import CodedNotes, Paths, as_paths, read_evaluation_notes
 from hf_icd.data.notes.language import language_code, warn_of_language
@@ -62,7 +62,7 @@ def own_corpus(
         catalog=chosen,
         train=[note.record() for note in train],
         held_out=[note.record() for note in held_out],
-        held_out_name="held-out" if eval_data is None else "evaluation",
+        held_out_name=HELD_OUT if eval_data is None else "evaluation",
     )
     _summarise(train, held_out, reader, f"held out with seed {seed}" if eval_data is None else "to evaluate on")
     logger.info("Language: %s. Catalogue: %s.", language or f"{spoken} (the default; see --language)", origin)

@@ -17,7 +17,7 @@ from hf_icd.data.notes.mimic import discharge_summaries
 from hf_icd.data.notes.note import BadRecord, Note, id_key
 from hf_icd.data.notes.row_codes import Reading
 from hf_icd.runtime.core.errors import IcdError
-from hf_icd.runtime.core.interface import MAX_CHARACTERS, Mention, Span
+from hf_icd.runtime.core.interface import Mention, Span, check_note
 
 RECORDS_VERSION = 2
 _SAMPLE_ROWS = 50
@@ -61,8 +61,8 @@ def table_notes(rows: Iterable[Row], table: str, reading: Reading) -> Iterator[N
 
 
 def check_text(text: str) -> str:
-    if len(text) > MAX_CHARACTERS:
-        raise IcdError(f"The note has {len(text):,} characters and the limit is {MAX_CHARACTERS:,}: split it.")
+    """Refuse what `check_note` does, and text that could not be written out again."""
+    check_note(text)
     if not text.isascii() and re.search("[\ud800-\udfff]", text):
         raise IcdError("The text holds half of a surrogate pair, which is not Unicode: export it again.")
     return text
