@@ -15,7 +15,7 @@ from pathlib import Path
 from hf_icd.runtime.core.configuration import TASK
 from hf_icd.runtime.core.errors import IcdWarning
 from hf_icd.runtime.core.interface import Fetch
-from hf_icd.runtime.hub.checkpoint import read_text
+from hf_icd.runtime.hub.manifest import read_text
 from hf_icd.runtime.hub.repository import Repository
 from hf_icd.runtime.hub.requirements import with_versions
 
@@ -47,6 +47,8 @@ _Texts = dict[str, str | None]  # A file's name → its text, or None if there i
 
 @dataclass(frozen=True)
 class _File:
+    """A file's text without its closing comment, and the two checksums in that comment."""
+
     text: str
     generated: str = ""
     brought: str = ""
