@@ -18,7 +18,7 @@ from hf_icd.export.files import open_output
 from hf_icd.export.model_card import Result, TrainingRun, render_card
 from hf_icd.runtime.core.errors import IcdError
 from hf_icd.runtime.core.loading import load_model
-from hf_icd.runtime.hub.checkpoint import read_text, recorded_files
+from hf_icd.runtime.hub.manifest import read_text, recorded_files
 
 # name → arguments of `hf_icd.train` on CodiEsp
 REFERENCE_MODELS: dict[str, dict[str, Any]] = {

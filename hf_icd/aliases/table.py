@@ -29,7 +29,7 @@ MOVED = {
     "data.hub_rows": "data.files.hub_rows",
     "data.json_rows": "data.files.json_rows",
     "data.label_files": "data.notes.label_files",
-    "data.language": "data.notes.language",
+    "data.language": "runtime.text.other_language",
     "data.note": "data.notes.note data.files.notices",
     "data.notes": "data.notes.coded",
     "data.own_corpus": "data.corpora.own_corpus",

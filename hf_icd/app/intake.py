@@ -18,13 +18,13 @@ from hf_icd.app.review import Uploaded
 from hf_icd.data.files.sources import Source
 from hf_icd.data.notes.columns import Columns
 from hf_icd.data.notes.encounters import group_encounters
-from hf_icd.data.notes.language import language_remark
 from hf_icd.data.notes.note import BadRecord, Note, text_key
 from hf_icd.data.notes.reading import all_records
 from hf_icd.data.notes.row_codes import Reading
 from hf_icd.runtime.core.errors import IcdError, IcdWarning
 from hf_icd.runtime.core.interface import check_note
 from hf_icd.runtime.terminology.systems import system_of
+from hf_icd.runtime.text.other_language import language_remark
 
 _OTHER_MODEL = "expect poor suggestions from this model"
 _ROWS_A_NOTE = 50  # A file may have a row for each code.

@@ -21,7 +21,7 @@ from hf_icd.builtin.term_files import read_own_terms
 from hf_icd.data.catalogs.shipped import builtin_catalog, with_builtin_names
 from hf_icd.data.corpora import codiesp
 from hf_icd.data.notes.coded import Paths, as_paths
-from hf_icd.data.notes.language import language_code, other_coder, warn_of_language
+from hf_icd.data.notes.language import language_code
 from hf_icd.runtime.core.configuration import TASK
 from hf_icd.runtime.core.errors import IcdError, IcdWarning, check_choice
 from hf_icd.runtime.core.interface import AUTO
@@ -70,7 +70,6 @@ def load_coder(
     language = language and language_code(language)
     if model is None:
         coder = load_pipeline(builtin_model(language or "en", task or DIAGNOSIS), **pipeline_kwargs)
-        coder._inspect = partial(_check_language, coder.model.config.language)
     else:
         coder = load_pipeline(model, **pipeline_kwargs)
         _check_choice_of(coder.model.config, language, task)
@@ -172,10 +171,6 @@ def _usual_procedures(catalog: Catalog) -> Catalog:
     """The evidence coder of procedures is asked only after fine-tuning, so it needs no more than these."""
     known = catalog.descriptions[ICD10PCS]
     return Catalog({ICD10PCS: {label: known[label] for label in names_in("en", "procedure_names") if label in known}})
-
-
-def _check_language(language: str, text: str) -> None:
-    warn_of_language([text], language, other_coder(is_builtin=True))
 
 
 def _check_choice_of(config: Any, language: str | None, task: str | None) -> None:

@@ -3,10 +3,8 @@
 import atexit
 import shutil
 import tempfile
-from functools import partial
 
-from hf_icd.builtin.coder import _check_language, builtin_model
-from hf_icd.runtime.pipeline import IcdCodingPipeline
+from hf_icd.builtin.coder import builtin_model
 
 
 def default_folder() -> str:
@@ -17,5 +15,4 @@ def default_folder() -> str:
         folder = tempfile.mkdtemp(prefix="hf-icd-")
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
         model.save_pretrained(folder)
-    IcdCodingPipeline._inspectors[folder] = partial(_check_language, model.config.language)
     return folder

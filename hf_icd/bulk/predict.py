@@ -20,7 +20,6 @@ from hf_icd.bulk.writers import Writer, files_written, open_writer
 from hf_icd.data.files.hub_rows import has_splits
 from hf_icd.data.notes.coded import as_paths
 from hf_icd.data.notes.columns import Columns
-from hf_icd.data.notes.language import other_coder, warn_of_language
 from hf_icd.data.notes.note import BadRecord, Note
 from hf_icd.data.notes.reading import reads_once, stream_notes
 from hf_icd.data.notes.row_codes import Reading
@@ -33,6 +32,7 @@ from hf_icd.runtime.core.errors import IcdError, check_choice
 from hf_icd.runtime.core.heuristics import HeuristicLike
 from hf_icd.runtime.terminology.editions import EditionLike, check_coding
 from hf_icd.runtime.terminology.systems import has_free_labels
+from hf_icd.runtime.text.other_language import other_coder, warn_of_language
 
 logger = logging.getLogger(__name__)
 
@@ -176,7 +176,7 @@ def load_job(
     if workers > 1:
         device = "cpu"
     coder = load_coder(model, device=device, **choice, **options)
-    coder._inspect = None  # The first notes are looked at together.
+    coder.checks_language = False  # The first notes are looked at together.
     if FORMATS[format].icd_only and has_free_labels(coder.model.config.code_systems):
         raise IcdError(
             f"The {format} format holds only ICD-10 codes, and this model has other labels: use jsonl or csv."

@@ -10,11 +10,6 @@ def was_trained_on(model: IcdPreTrainedModel, split: str) -> bool:
     return any(run.data == codiesp.NAME and split in (run.splits or "") for run in _runs(model))
 
 
-def is_builtin(model: IcdPreTrainedModel) -> bool:
-    """Tell a built-in coder from a trained model, which may also leave its claims to the guidelines."""
-    return getattr(model.config, "guideline_share", 0) == 1 and TrainingRun.of(model) is None
-
-
 def training_warning(model: IcdPreTrainedModel, split: str) -> str | None:
     if was_trained_on(model, split):
         return f"This model was trained on CodiEsp's {split} split, so its figures there are far too high."

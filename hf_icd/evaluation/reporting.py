@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 import hf_icd
-from hf_icd.evaluation.caveats import caveats_of, is_builtin
+from hf_icd.evaluation.caveats import caveats_of
 from hf_icd.evaluation.measuring import by_system
 from hf_icd.evaluation.predictions import Prediction
 from hf_icd.export.report import Outcomes, Subject, render_report
 from hf_icd.runtime.core.interface import Record
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel
 from hf_icd.runtime.guidelines.stage import Approach
+from hf_icd.runtime.stages import is_builtin
 from hf_icd.runtime.terminology.systems import SYSTEMS
 
 

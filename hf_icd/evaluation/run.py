@@ -11,10 +11,9 @@ from hf_icd.data.corpora.corpus import SYSTEM_TASKS, is_codiesp
 from hf_icd.data.corpora.own_corpus import warn_of_unknown_codes
 from hf_icd.data.notes.coded import CodedNotes, Paths, as_paths, read_evaluation_notes, refuse_for_codiesp
 from hf_icd.data.notes.columns import Columns
-from hf_icd.data.notes.language import other_coder, warn_of_language
 from hf_icd.data.notes.note import Note
 from hf_icd.data.notes.scanning import CODIESP
-from hf_icd.evaluation.caveats import is_builtin, training_warning
+from hf_icd.evaluation.caveats import training_warning
 from hf_icd.evaluation.measuring import measure_predictions, predict_records
 from hf_icd.evaluation.reporting import data_name, report_page, subject_of
 from hf_icd.export.files import open_output, prepare_output
@@ -24,8 +23,9 @@ from hf_icd.runtime.core.heuristics import HeuristicLike, to_heuristic
 from hf_icd.runtime.core.interface import Record
 from hf_icd.runtime.core.loading import ModelLike
 from hf_icd.runtime.core.modeling import IcdPreTrainedModel
-from hf_icd.runtime.stages import approach_of
+from hf_icd.runtime.stages import approach_of, is_builtin
 from hf_icd.runtime.terminology.editions import EditionLike, check_coding
+from hf_icd.runtime.text.other_language import other_coder, warn_of_language
 
 _USUAL_SPLIT = "validation"
 

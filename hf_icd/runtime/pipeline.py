@@ -1,9 +1,9 @@
 """The `icd-coding` pipeline. It imports no model, so a checkpoint needs only its own kind's packages."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
-from typing import Any, ClassVar
+from typing import Any
 
 from transformers import Pipeline
 
@@ -19,12 +19,14 @@ from hf_icd.runtime.stages import (
     catalog_for,
     decide,
     describe,
+    is_builtin,
     is_confident,
     prepare,
     rank,
 )
 from hf_icd.runtime.terminology.editions import EditionLike, check_coding
 from hf_icd.runtime.terminology.systems import system_of
+from hf_icd.runtime.text.other_language import other_coder, warn_of_language
 
 _BATCHES_PER_WINDOW = 8  # How far ahead the pipeline reads to find notes of like length.
 _UNSET: Any = object()
@@ -53,8 +55,6 @@ class IcdCodingPipeline(Pipeline):
     # The model loads its own processor, which need not be a tokenizer.
     _load_tokenizer = _load_processor = _load_image_processor = _load_video_processor = False
     _load_feature_extractor = False
-    _inspect: Callable[[str], None] | None = None  # Sees each note first, to warn of one in another language.
-    _inspectors: ClassVar[dict[str, Callable[[str], None]]] = {}  # The same by folder, for `pipeline()`'s default.
 
     def __init__(self, model: Any, tokenizer: Any = None, **kwargs: Any) -> None:
         if not hasattr(model, "score_notes"):
@@ -63,7 +63,7 @@ class IcdCodingPipeline(Pipeline):
             model.attach_tokenizer(tokenizer)
         kwargs.pop("local_files_only", None)  # `pipeline()` uses it and then passes it on.
         super().__init__(model.eval(), tokenizer=getattr(model.require_processor(), "tokenizer", None), **kwargs)
-        self._inspect = self._inspectors.get(model.name_or_path)
+        self.checks_language = is_builtin(model)  # Its user may never have chosen one.
 
     def __call__(self, inputs: Any, **kwargs: Any) -> Any:
         """Code a note, a list of notes, or lazily any other iterable of notes."""
@@ -96,8 +96,8 @@ class IcdCodingPipeline(Pipeline):
         self, text: str, name: str = "The note", setting: str | None = None, edition: EditionLike | None = None
     ) -> PreparedNote:
         note = prepare(self.model, text, name, approach_of(self.model, setting, edition))
-        if self._inspect is not None:
-            self._inspect(text)
+        if self.checks_language:
+            warn_of_language([text], self.model.config.language, other_coder(is_builtin=True))
         return note
 
     def _forward(self, inputs: list[PreparedNote], ancestors: bool = False, batch_size: int = 1) -> list[RankedNote]:

@@ -57,6 +57,11 @@ def approach_of(model: Any, setting: str | None = None, edition: EditionLike | N
     return Approach(setting, book, year, getattr(config, "guideline_share", 0.0))
 
 
+def is_builtin(model: Any) -> bool:
+    """Tell a built-in coder from a trained model, which may also leave its claims to the guidelines."""
+    return getattr(model.config, "guideline_share", 0) == 1 and not getattr(model.config, "training_run", None)
+
+
 def installed_guidelines(language: str | None) -> bytes:
     """Give today's guidelines, for a model that has none of its own."""
     try:

@@ -53,7 +53,8 @@ class IcdTrainingArguments(TrainingArguments):
         return min(super().n_gpu, 1)
 
     @property
-    def _idle_gpus(self) -> int:
+    def idle_gpus(self) -> int:
+        """The GPUs that this process sees and leaves unused."""
         return super().n_gpu - self.n_gpu
 
 

@@ -107,7 +107,7 @@ class IcdTrainer(HubTrainer):
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
         """Train, or go on from `resume_from_checkpoint`, and tune the threshold of the model that is kept."""
-        if idle := self.args._idle_gpus:
+        if idle := self.args.idle_gpus:
             logger.warning("Training on one of %d GPUs. To use them all, start with torchrun.", idle + 1)
         self.model.config.label_counts = self._label_counts
         self.model.config.confident_from = None  # It was measured on the weights as they were.

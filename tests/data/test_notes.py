@@ -10,9 +10,9 @@ import hf_icd
 from hf_icd.data.corpora.own_corpus import own_corpus
 from hf_icd.data.notes.coded import CodedNotes
 from hf_icd.data.notes.columns import Columns
-from hf_icd.data.notes.language import warn_of_language
 from hf_icd.data.notes.reading import read_notes
 from hf_icd.runtime.core.errors import IcdError, IcdWarning
+from hf_icd.runtime.text.other_language import warn_of_language
 from tests.files import write
 from tests.reading import read_records
 

@@ -53,6 +53,7 @@ def small_book(language, labels):
         procedures=manual,
         usage=book.usage | {"cognates": cognates},
         **{name: only(getattr(book, name)) for name in _BY_LABEL},
+        prepared={name: only(answers) for name, answers in book.prepared.items()},
         changes={year: only(changes) for year, changes in book.changes.items()},
         terms={stem: lines for stem, lines in terms.items() if lines},
         titles={key: label for key, label in book.titles.items() if label[:3] in kept and label[0] not in "STVWXY"},

@@ -14,6 +14,7 @@ from transformers import AutoModel
 
 import hf_icd
 from hf_icd.export.files import open_output
+from hf_icd.runtime.core.errors import writing
 from hf_icd.runtime.core.loading import load_model
 from hf_icd.runtime.hub import scratch, staging
 from hf_icd.training.progress import TrainingBar
@@ -181,3 +182,10 @@ def test_a_failed_save_is_still_an_os_error(trained, tmp_path):
     with pytest.raises(OSError, match="Can't write the model") as caught:
         load_model(trained("caml")).save_pretrained(tmp_path / "file/model")
     assert (caught.value.errno, isinstance(caught.value, hf_icd.IcdError)) == (errno.ENOTDIR, True)
+
+
+@pytest.mark.parametrize("kind, number", [(PermissionError, errno.EACCES), (NotADirectoryError, errno.ENOTDIR)])
+def test_a_failed_write_keeps_its_kind(kind, number):
+    with pytest.raises(kind, match="Can't write the model") as caught, writing("the model"):
+        raise OSError(number, "refused")
+    assert isinstance(caught.value, hf_icd.IcdError) and caught.value.errno == number

@@ -12,12 +12,13 @@ from hf_icd.data.catalogs.shipped import builtin_catalog
 from hf_icd.data.corpora.corpus import HELD_OUT, HELD_OUT_SHARE, Corpus
 from hf_icd.data.files.hub_rows import has_splits
 from hf_icd.data.notes.coded import CodedNotes, Paths, as_paths, read_evaluation_notes
-from hf_icd.data.notes.language import language_code, warn_of_language
+from hf_icd.data.notes.language import language_code
 from hf_icd.data.notes.note import Note, text_key
 from hf_icd.data.notes.scanning import open_inputs
 from hf_icd.runtime.core.errors import IcdError, IcdWarning
 from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.runtime.terminology.systems import ICD10, ICD10CM, has_free_labels, system_of
+from hf_icd.runtime.text.other_language import warn_of_language
 from hf_icd.runtime.text.packs import language_of
 
 logger = logging.getLogger(__name__)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import cache
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _RUST_FAILURE = re.compile(r"\(os error (\d+)\)")  # Of safetensors and tokenizers.
@@ -29,6 +30,13 @@ class WriteError(IcdError, OSError):
         return escaped(self.args[0])
 
 
+@cache
+def _write_error(number: int | None) -> type[WriteError]:
+    """Give a `WriteError` that `except PermissionError` and its like still catch."""
+    kind = type(OSError(number, ""))
+    return WriteError if kind is OSError else type(WriteError.__name__, (WriteError, kind), {})
+
+
 @contextmanager
 def writing(what: str) -> Iterator[None]:
     """Give one kind of error for a failed write, whichever library it happened in."""
@@ -46,7 +54,8 @@ def writing(what: str) -> Iterator[None]:
         else:
             raise
         cause = os.strerror(number) if number else "the write failed"
-        failure = WriteError(f"Can't write {what} ({cause}): check the free space and your rights, and try again.")
+        kind = _write_error(number)
+        failure = kind(f"Can't write {what} ({cause}): check the free space and your rights, and try again.")
         failure.errno, failure.strerror = number, cause
         raise failure from error
 

@@ -10,7 +10,8 @@ from hf_icd.runtime.core.interface import Span
 from hf_icd.runtime.guidelines.book import title_key
 from hf_icd.runtime.guidelines.case import Case
 from hf_icd.runtime.guidelines.details import Details
-from hf_icd.runtime.guidelines.lookup import Lookup, Match
+from hf_icd.runtime.guidelines.lookup import Lookup
+from hf_icd.runtime.guidelines.matches import Match
 from hf_icd.runtime.guidelines.merging import MODEL, TITLE, Finding, merge
 from hf_icd.runtime.guidelines.patient import ambient_stems, misfit
 from hf_icd.runtime.guidelines.places import offers_of, place_of

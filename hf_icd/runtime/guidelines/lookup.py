@@ -1,16 +1,16 @@
-"""Step 3: find the terms that a sentence names, and keep those that explain its words best."""
+"""Step 3: find the terms that a sentence names, and give each match its merit."""
 
-import heapq
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 from operator import attrgetter
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from hf_icd.runtime.guidelines.book import Book
+from hf_icd.runtime.guidelines.choosing import best_of
+from hf_icd.runtime.guidelines.matches import GAP_COST, Match
 from hf_icd.runtime.guidelines.terms import Term, TermSource
 from hf_icd.runtime.terminology.references import within
 from hf_icd.runtime.terminology.tabular import Tabular
@@ -26,47 +26,17 @@ _SOURCE_COSTS = {
     TermSource.INCLUSION: 0.08,
     TermSource.SHORTENED: 0.2,
 }
-_GAP_COST, _MODIFIER_COST, _IMPLIED_COST, _REFERENCE_COST = 0.45, 0.05, 0.28, 0.1
-_STEM_GAIN, _NEARBY_GAIN, _FREQUENCY_GAIN, _AMBIENT_GAIN, _KIN_GAIN = 0.04, 0.3, 0.035, 0.45, 0.6
+_MODIFIER_COST, _IMPLIED_COST, _REFERENCE_COST = 0.05, 0.28, 0.1
+_STEM_GAIN, _NEARBY_GAIN, _FREQUENCY_GAIN, _AMBIENT_GAIN = 0.04, 0.3, 0.035, 0.45
 _SIDE_COST = 0.75  # Step 4 finds the side in any case.
 _EDITION_COST = 0.5  # For a code that the edition lacks.
 _HEART = "I00-I52"  # Its sides are no details.
-_SHARING_COST, _LEAST_SHARED_MERIT = 0.3, 0.45
 _MOST_GAPS = 6
 _NEARBY = 2  # Words on either side.
 _WINDOW = 40  # Words. A longer sentence is searched in parts.
 _MOST_REFERENCES = 8
 _STEM, _OFFERS, _USED, _MERIT, _JOINT = map(attrgetter, ("stem", "offers", "used", "merit", "joint"))
 _SEE, _NOTHING = TermSource.SEE, frozenset[str]()
-
-
-@dataclass(slots=True, eq=False)
-class Match:
-    """A term at one place.
-
-    Attributes:
-        used: the indices of its words in the sentence, in order.
-        cost: what the words and marks between them take from its merit.
-        is_one_item: whether no comma or conjunction parts its words.
-        is_shared: whether a better match has some of its words, as in "knee and hip pain".
-        parts: lesser matches within its words: the kidney disease of "diabetes with kidney disease".
-    """
-
-    label: str
-    term: Term
-    statement: Statement
-    used: tuple[int, ...]
-    merit: float
-    cost: float
-    status: str
-    is_one_item: bool
-    is_referred: bool
-    parts: list["Match"]
-    is_shared: bool = False
-
-    @property
-    def words(self) -> list[Word]:
-        return [self.statement.words[index] for index in self.used]
 
 
 class _Entry(NamedTuple):
@@ -111,7 +81,7 @@ class Lookup:
         chosen = []
         for window in _windows(statement.words):
             if found := self._all(statement, window):
-                chosen += self._best(found)
+                chosen += best_of(found, self.modifiers, self.sites)
         return sorted(chosen, key=_USED)
 
     def _all(self, statement: Statement, window: range) -> list[Match]:
@@ -225,7 +195,7 @@ class Lookup:
             elif stem in known and word.status == status:
                 merit += _NEARBY_GAIN * (words[index + (index < first)].joint < CONJUNCTION)
             elif first < index < last:
-                cost += _MODIFIER_COST if stem in self.modifiers or "#" in stem else _GAP_COST
+                cost += _MODIFIER_COST if stem in self.modifiers or "#" in stem else GAP_COST
         if cost:
             is_residual = not (reference or self.tabular.residual.isdisjoint(term.stems))
             if is_residual and cost > _JOINT_COSTS[LINK] + _MODIFIER_COST:
@@ -235,50 +205,6 @@ class Lookup:
         if reference:
             merit -= _REFERENCE_COST + _STEM_GAIN * (len(term.stems) - len(reference.term.stems))
         return Match(label, term, statement, used, merit - cost, cost, status, is_one_item, reference is not None, [])
-
-    def _best(self, found: list[Match]) -> list[Match]:
-        """Take the best match, then the best for the words that are left, and so on."""
-        if len(found) == 1 and found[0].merit > 0 and found[0].is_one_item:
-            return found
-        alone = {index for match in found if match.is_one_item for index in match.used}
-        found = [own for own in found if own.merit > 0 and (own.is_one_item or not _joins_findings(own, alone))]
-        waiting = sorted([(-match.merit, number, 0) for number, match in enumerate(found)])
-        owners: dict[int, Match] = {}
-        chosen: list[Match] = []
-        while waiting:
-            _, number, was_owned = heapq.heappop(waiting)
-            match = found[number]
-            owned = [*filter(None, map(owners.get, match.used))]
-            if len(owned) == len(match.used):
-                if owned.count(owned[0]) == len(owned) and match.label[:3] != owned[0].label[:3]:
-                    owned[0].parts.append(match)
-            elif len(owned) > was_owned:
-                if (merit := self._shared_merit(match, owners)) >= _LEAST_SHARED_MERIT:
-                    heapq.heappush(waiting, (-merit, number, len(owned)))
-            else:
-                match.is_shared = bool(owned)
-                chosen.append(match)
-                for index in match.used:
-                    owners.setdefault(index, match)
-        return chosen
-
-    def _shared_merit(self, match: Match, owners: dict[int, Match]) -> float:
-        """Give what a match adds to those that have some of its words. Their other words are no gaps."""
-        words = match.statement.words
-        sharers = {owners[index] for index in match.used if index in owners}
-        new = [index for index in match.used if index not in owners]
-        if len(sharers) > 1 or all(words[index].stem in self.modifiers or words[index].is_cue for index in new):
-            return 0.0
-        (sharer,) = sharers
-        span = range(min(match.used[0], sharer.used[0]) + 1, max(match.used[-1], sharer.used[-1]) + 1)
-        is_listed = any(words[index].joint >= CONJUNCTION for index in span)
-        if not is_listed and all(words[index].stem in self.sites for index in new) and sharer.label[0] not in "CD":
-            return 0.0  # "Baker's cyst of the knee": the site only describes the other.
-        between = sum(match.used[0] < index < match.used[-1] and index not in match.used for index in sharer.used)
-        merit = match.merit - (len(match.used) - len(new)) + min(_GAP_COST * between, match.cost)
-        is_near = sharer.label[0] == match.label[0] != "R" and not match.cost
-        merit += _KIN_GAIN * max(1.8 * (sharer.label[:3] == match.label[:3]), is_near)
-        return min(merit - _SHARING_COST, match.merit)
 
 
 def _nearest(places: list[int], used: tuple[int, ...]) -> int:
@@ -311,31 +237,6 @@ def _mixed_status(denied: frozenset[str], words: Sequence[Word]) -> str | None:
         return None  # "Anemia, possibly iron deficiency"
     # A term that names its cue, such as "screening for cancer", is not in that cue's reach.
     return cues[0].status if cues else max((word.status for word in said), key=STATUSES.index)
-
-
-def _items(match: Match) -> list[list[int]]:
-    """Group a match's words by the items of a list."""
-    words, items = match.statement.words, [[match.used[0]]]
-    for before, index in zip(match.used, match.used[1:], strict=False):
-        if any(words[at].joint >= CONJUNCTION for at in range(before + 1, index + 1)):
-            items.append([])
-        items[-1].append(index)
-    return items
-
-
-def _joins_findings(match: Match, alone: set[int]) -> bool:
-    """Tell "hypertension, kidney stones", two findings, from "anemia, iron deficiency", one that is turned round."""
-    items = _items(match)
-    if sum(alone.issuperset(item) for item in items) < 2:
-        return False
-    words = match.statement.words
-    is_whole = match.used[-1] - match.used[0] + 1 == len(match.used)
-    commas = sum(word.joint == COMMA for word in words)
-    if any(words[at].joint == COMMA for at in range(match.used[0] + 1, match.used[-1] + 1)):
-        return not (is_whole and commas <= 1 and len(words) <= len(match.used) + 1 and not match.term.has_link)
-    if any(words[at].joint == LINK for at in range(items[0][-1] + 1, items[1][0])):
-        return False  # "Respiratory failure with hypoxia and hypercapnia"
-    return not (is_whole and match.term.source in (TermSource.CLINICAL, TermSource.TITLE) and len(match.used) > 2)
 
 
 def _windows(words: Sequence[Word]) -> list[range]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from hf_icd.runtime.guidelines.case import Case
-from hf_icd.runtime.guidelines.lookup import Match
+from hf_icd.runtime.guidelines.matches import Match
 from hf_icd.runtime.guidelines.problems import Place
 from hf_icd.runtime.text.clinical.reader import COMMA, CONJUNCTION, STOP, Word
 from hf_icd.runtime.text.clinical.statuses import ABSENT, HYPOTHETICAL, UNCERTAIN

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from operator import attrgetter
 
-from hf_icd.runtime.guidelines.lookup import Match
+from hf_icd.runtime.guidelines.matches import Match
 from hf_icd.runtime.text.clinical.reader import Statement
 from hf_icd.runtime.text.clinical.sections import DIAGNOSTIC, NUMBER
 from hf_icd.runtime.text.clinical.statuses import PRESENT

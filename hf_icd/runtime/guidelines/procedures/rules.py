@@ -4,7 +4,7 @@ from hf_icd.runtime.guidelines.case import Case
 from hf_icd.runtime.guidelines.procedures.axes import KEYHOLE, OPEN
 from hf_icd.runtime.guidelines.procedures.finding import Procedure, Recoder
 
-_INSPECTION, _REPAIR, _SUPPLEMENT = "JQU"
+_INSPECTION, _SUPPLEMENT = "JU"
 _ENDOSCOPIC = "8"
 _WALLS = ("0WQ", "0YQ")  # Where a hernia is repaired.
 _OF_LABOR = ("10", "3E033VJ", "3E0P7VZ", "0W8N")

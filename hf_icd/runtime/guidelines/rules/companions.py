@@ -1,7 +1,7 @@
 """Codes that the tabular list asks for beside another: "code first", "use additional code" (I.A.13, I.B.7)."""
 
 from hf_icd.runtime.guidelines.case import Case
-from hf_icd.runtime.guidelines.lookup import Match
+from hf_icd.runtime.guidelines.matches import Match
 from hf_icd.runtime.guidelines.places import place_of
 from hf_icd.runtime.guidelines.problems import Place, Problem
 from hf_icd.runtime.terminology.references import lineage, within
