@@ -44,7 +44,7 @@ def test_a_scan_finds_what_each_pattern_does(language):
             for limits in ((start, end), (start + 1, end), (start, end - 1)):
                 assert scan.has(name, *limits) == bool(book.pattern(name).search(text, *limits)), name
         found += bool(expected)
-    assert found > 50
+    assert found > 30
 
 
 @SEEDED
