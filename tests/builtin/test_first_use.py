@@ -17,9 +17,8 @@ def test_the_shipped_book_is_what_the_sources_compile_to():
     packed = shipped_book.shipped_book()
     assert packed, "Run dataset_scripts/build_book.py."
     with collector_paused():
-        shipped, compiled = (
-            json.loads(gzip.decompress(own)) for own in (packed, compile_book(shipped_terminology(), "en").pack())
-        )
+        fresh = compile_book(shipped_terminology(), "en").pack()
+        shipped, compiled = (json.loads(gzip.decompress(own)) for own in (packed, fresh))
     assert [name for name in compiled if compiled[name] != shipped[name]] == []
 
 

@@ -50,16 +50,7 @@ def test_a_scan_finds_what_each_pattern_does(language):
 @SEEDED
 @given(st.text("abc 12٣", max_size=20))
 def test_a_scan_takes_any_kind_of_pattern(text):
-    sources = [
-        r"ab?c",
-        r"\bab+ \d",
-        r"(?:ab|ca){0,2}bc",
-        r"[1-2]\d?a",
-        r"(?i)AB",
-        r".b",
-        r"(?<!a)bb|c[ab]",
-        r"ab(?i:C)",
-    ]
+    sources = ["ab?c", r"\bab+ \d", "(?:ab|ca){0,2}bc", r"[1-2]\d?a", "(?i)AB", ".b", "(?<!a)bb|c[ab]", "ab(?i:C)"]
     scan = Scan(Patterns({source: source for source in sources}), text)
     assert [spans(scan.finditer(own)) for own in sources] == [spans(re.finditer(own, text)) for own in sources]
 
