@@ -109,7 +109,7 @@ def _train_and_save(
             *(output, corpus.held_out_name, metrics["map"], metrics["f1"], model.config.threshold),
         )
         if len(corpus.held_out) < _ENOUGH_TO_MEASURE:
-            logger.info("Those figures rest on %d notes, which is too few to trust.", len(corpus.held_out))
+            logger.info("Those figures rest on too few notes to trust: %d.", len(corpus.held_out))
     trainer.accelerator.wait_for_everyone()
     return model
 

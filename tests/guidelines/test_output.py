@@ -106,3 +106,18 @@ def test_dates_as_they_are_exported(cell):
 @pytest.mark.parametrize(("flag", "value"), [("--setting", "clinic"), ("--edition", "soon"), ("--edition", "2019")])
 def test_a_wrong_flag_is_refused(cli, flag, value):
     assert cli("predict", "--text", "Gout.", flag, value).refused(value)
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u2009", "\u202f"], ids=ascii)
+def test_any_space_reads_as_a_plain_one(coder, space):
+    text = "Patient with hypertension was admitted with atrial fibrillation.\nFamily history: gout"
+    answers = (coder(own, top_k=9) for own in (text, text.replace(" ", space)))
+    plain, other = ({code["label"]: (code["sequence"], code["score"]) for code in codes} for codes in answers)
+    assert (plain["I48.91"][0], other) == (1, plain)
+
+
+@pytest.mark.parametrize(
+    "text, label", [("Sjo\u0308gren syndrome", "M35.00"), ("Me\u0301nie\u0300re disease", "H81.09")]
+)
+def test_a_decomposed_accent_is_part_of_its_word(coder, text, label):
+    assert [(code["label"], code["evidence"][0]["text"]) for code in coder(f"{text}.")] == [(label, text)]

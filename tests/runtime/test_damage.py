@@ -99,3 +99,31 @@ def test_a_file_without_a_digest_is_not_checked(folder, listed):
         load_model(folder)
     edit_config(folder, lambda config: {"model_files": listed(config["model_files"])})
     assert load_model(folder).config.model_type == "icd-caml"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"threshold": "0.6"}, {"guideline_share": None}, {"confident_from": "0.9"}, {"language": 1}, {"code_systems": 5}],
+    ids=str,
+)
+def test_a_setting_of_the_wrong_type_is_named(folder, change):
+    edit_config(folder, lambda _: change)
+    with pytest.raises(IcdError, match=f"{next(iter(change))} must be"):
+        load_model(folder)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le"])
+def test_a_config_in_another_encoding_is_named(folder, encoding):
+    (folder / "config.json").write_text((folder / "config.json").read_text(), encoding=encoding)
+    with pytest.raises(IcdError, match=r"save its config\.json as UTF-8"):
+        load_model(folder)
+
+
+@pytest.mark.parametrize(
+    "name, change",
+    [("tokenizer.json", {"pre_tokenizer": {"type": "none"}}), ("tokenizer_config.json", {"model_max_length": "9"})],
+)
+def test_damaged_settings_of_a_tokenizer_are_named(folder, name, change):
+    (folder / name).write_text(json.dumps(json.loads((folder / name).read_bytes()) | change))
+    with pytest.raises(IcdError, match=f"{name}.* is damaged"):
+        load_model(folder)

@@ -76,13 +76,14 @@ def _open_input(item: Any) -> Any:
     if name == STDIN:
         return Source.from_stdin()
     if not name or len(name) > 1000 or "\n" in name or max(map(len, name.split("/"))) > 255:
-        raise IcdError("An input is not a path. To code a string, use --text.")
+        raise IcdError("An input is not a path. To code a string, use `predict --text`.")
     if (dataset := open_dataset(name)) is not None:
         return dataset
     path = Path(name).expanduser()
     if not path.exists():
         is_prose = len(name.split()) > 2 and not path.suffix[1:].isalnum() and os.sep not in name
-        raise IcdError(f"There is no file or folder {'of that name' if is_prose else name}. For a string, use --text.")
+        shown = "of that name" if is_prose else name
+        raise IcdError(f"There is no file or folder {shown}. To code a string, use `predict --text`.")
     return path if path.is_dir() else Source.from_path(path)
 
 

@@ -1,6 +1,8 @@
 """The settings that every kind of model has."""
 
+from collections.abc import Iterable
 from dataclasses import field
+from numbers import Real
 from typing import Any
 
 from transformers import PreTrainedConfig
@@ -66,13 +68,18 @@ class IcdConfig(PreTrainedConfig):
 
     def __post_init__(self, **kwargs: Any) -> None:
         check_format(self.format_version)
+        if not isinstance(self.language, str | None):
+            raise IcdError(f"language must be a code such as en, not {self.language!r}.")
+        if isinstance(self.code_systems, str) or not isinstance(self.code_systems, Iterable):
+            raise IcdError(f"code_systems must be a list, not {self.code_systems!r}.")
         self.code_systems = list(self.code_systems)
         for system in self.code_systems:
             check_choice("code system", system, SYSTEMS)
         check_choice("setting", self.setting, SETTINGS)
-        for name in ("threshold", "guideline_share"):
-            if not 0 <= getattr(self, name) <= 1:
-                raise IcdError(f"{name} must be from 0 to 1, not {getattr(self, name)}.")
+        given = (name for name in ("target_precision", "confident_from") if getattr(self, name) is not None)
+        for name in ("threshold", "guideline_share", *given):
+            if not (isinstance(value := getattr(self, name), Real) and 0 <= float(value) <= 1):
+                raise IcdError(f"{name} must be from 0 to 1, not {value!r}.")
         kwargs.pop(FILES_KEY, None)
         kwargs["custom_pipelines"] = _CustomPipelines(
             {TASK: {"impl": "pipeline.IcdCodingPipeline", "pt": ["AutoModel"]}}

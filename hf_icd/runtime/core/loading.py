@@ -51,7 +51,7 @@ def load_model(model: ModelLike, **hub_arguments: Any) -> IcdPreTrainedModel:
         return classes[config["model_type"]].from_pretrained(name, **hub_arguments)
     except IcdError:
         raise
-    except (OSError, EOFError, ValueError, SafetensorError) as error:
+    except (OSError, EOFError, TypeError, ValueError, SafetensorError) as error:
         cause = str(error).partition("\n")[0]
         raise IcdError(f"The model {name} is incomplete or damaged ({cause}): copy or train it again.") from error
 

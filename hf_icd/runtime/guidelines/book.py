@@ -26,7 +26,7 @@ from hf_icd.runtime.text.clinical.usage import Usage
 GUIDELINES_FILE = "guidelines.json.gz"
 # Raise this when the code of `guidelines/` or `text/clinical/` codes any note differently, and keep the old way for
 # the old version. Version 2 added procedures and glossed languages, which a book without their data does not run.
-# Version 3 added `prepared`.
+# Version 3 added `prepared`, and its reader evens out spaces and accents.
 GUIDELINES_VERSION = 3
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
@@ -102,7 +102,7 @@ class Book:
 
     @cached_property
     def reader(self) -> Reader:
-        return Reader(Usage.from_dict(self.usage))
+        return Reader(Usage.from_dict(self.usage), evens_text=self.version >= 3)
 
     @cached_property
     def signals(self) -> Patterns:

@@ -49,7 +49,10 @@ def open_checkpoint(name: Any, kwargs: dict[str, Any]) -> tuple[dict[str, Any], 
 
 def check_digests(name: Any, fetch: Fetch) -> None:
     """Refuse a model if any of its data files is not as it was saved."""
-    for filename, digest in file_digests(read_text(fetch(CONFIG_NAME))).items():
+    config = read_text(fetch(CONFIG_NAME)) or ""
+    if config.startswith("\ufeff") or ("\0" in config[:4] and config[:4].strip("\0")):  # The second is UTF-16.
+        raise IcdError(f"The model {name} can't be read: save its {CONFIG_NAME} as UTF-8 without a byte-order mark.")
+    for filename, digest in file_digests(config).items():
         if isinstance(digest, str) and (path := fetch(filename)) and not has_digest(path, digest):
             fix = "copy or train it again" if Path(name).is_dir() else f"delete {path.resolve()} to download it again"
             raise IcdError(

@@ -13,10 +13,12 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedTokenizerFast
 
-from hf_icd.runtime.core.errors import IcdWarning
+from hf_icd.runtime.core.errors import IcdError, IcdWarning
 from hf_icd.runtime.core.interface import Fetch, IcdProcessor, Record
 from hf_icd.runtime.hub.scratch import scratch_folder
 from hf_icd.runtime.models.labels.tokenization import without_surrogates
+
+_DAMAGED = "This model's tokenizer.json or tokenizer_config.json is damaged: copy or train it again."
 
 
 @dataclass
@@ -96,4 +98,10 @@ class TokenProcessor(IcdProcessor):
         with scratch_folder() as folder:  # The files may have been stored under other names.
             shutil.copyfile(tokenizer, folder / "tokenizer.json")
             shutil.copyfile(settings, folder / "tokenizer_config.json")
-            return cls(PreTrainedTokenizerFast.from_pretrained(str(folder)), config)
+            try:
+                loaded = PreTrainedTokenizerFast.from_pretrained(str(folder))
+            except Exception as error:  # `tokenizers` raises no narrower kind.
+                raise IcdError(_DAMAGED) from error
+        if not isinstance(loaded.model_max_length, int | float):
+            raise IcdError(_DAMAGED)
+        return cls(loaded, config)

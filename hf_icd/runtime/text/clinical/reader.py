@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from hf_icd.runtime.text.clinical.glossing import Glossing
-from hf_icd.runtime.text.clinical.pieces import Phrases, Pieces, fold_text, pieces_of
+from hf_icd.runtime.text.clinical.pieces import ACCENTS, Phrases, Pieces, fold_text, pieces_of
 from hf_icd.runtime.text.clinical.sections import DIAGNOSTIC, Sectioning, Stretch
 from hf_icd.runtime.text.clinical.statuses import ABSENT, FAMILY, HISTORICAL, HYPOTHETICAL, PRESENT, STATUSES, Statuses
 from hf_icd.runtime.text.clinical.stems import WITHOUT, Meaning, Stemmed, Stemming
@@ -22,6 +22,7 @@ _PLAIN_SECTIONS = (*DIAGNOSTIC, "past_history")  # Here an abbreviation with one
 _DEFINITION = re.compile(r"\(([A-Z][A-Za-z]{1,6})\)")
 _POSSESSIVE = re.compile(r"['’](?=(?:s|(?<=s.))(?:(?! ?\w)| (?:with|of|and|in)))")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_OTHER_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
 _NEVER_PLAIN = "!"  # In a context: the meaning needs it even in a list of diagnoses.
 _SHOUTED = 4  # Words.
 _SHORT_TEXT = 200  # Characters.
@@ -98,11 +99,14 @@ class ReadNote:
 
 
 class Reader:
-    """`usage` is the note's. `stemming` is the code book's, which another language reaches through its glosses."""
+    """`usage` is the note's. `stemming` is the code book's, which another language reaches through its glosses.
 
-    def __init__(self, usage: Usage) -> None:
+    With `evens_text`, every kind of space is a plain one, and an accent that is a character of its own ends no word.
+    """
+
+    def __init__(self, usage: Usage, evens_text: bool = False) -> None:
         english = Usage.from_dict(usage.english) if usage.english else usage
-        self.usage, self.stemming = usage, Stemming(english)
+        self.usage, self.stemming, self._evens_text = usage, Stemming(english), evens_text
         self._words = Glossing(usage, self.stemming) if usage.english else self.stemming
         self._sectioning, self._statuses = Sectioning(usage), Statuses(usage)
         self._stop = usage.listed("stop")
@@ -110,14 +114,17 @@ class Reader:
         self._joints = _MARKS | dict.fromkeys(english.listed("links"), LINK)
         self._joints |= dict.fromkeys(english.listed("and") | english.listed("or"), CONJUNCTION)
 
-    def __reduce__(self) -> tuple[type, tuple[Usage]]:
+    def __reduce__(self) -> tuple[type, tuple[Usage, bool]]:
         """Its caches can't be sent to another process."""
-        return type(self), (self.usage,)
+        return type(self), (self.usage, self._evens_text)
 
     def read(self, text: str) -> ReadNote:
         headings: list[tuple[int, int]] = []
+        with_marks = self.usage.drops_accents
+        if self._evens_text and not text.isascii():
+            text, with_marks = _OTHER_SPACE.sub(" ", text), with_marks or bool(re.search(ACCENTS, text))
         stretches = self._sectioning.stretches(_unaccented(text) if self.usage.drops_accents else text, headings)
-        cut = [(place, pieces_of(text, place.start, place.end, self.usage.drops_accents)) for place in stretches]
+        cut = [(place, pieces_of(text, place.start, place.end, with_marks)) for place in stretches]
         vocabulary = set().union(*(pieces.folded for _, pieces in cut))
         choices = partial(_choose, vocabulary, False), partial(_choose, vocabulary, True)
         defined = Phrases(self._definitions(text))
