@@ -12,6 +12,7 @@ from hf_icd.builtin.guidelines import packed_guidelines
 from hf_icd.runtime.core.interface import NoteScores
 from hf_icd.runtime.guidelines.book import GUIDELINES_FILE, Book, unpack_book
 from hf_icd.runtime.guidelines.stage import Approach, apply_guidelines
+from hf_icd.runtime.hub.manifest import record_files
 from hf_icd.training.guideline_choice import choose_guidelines
 from tests.release import recording
 
@@ -104,6 +105,7 @@ def test_a_new_english_evidence_coder_knows_the_terminology_and_the_sections(tmp
 def test_a_checkpoint_without_its_guidelines_or_with_damaged_ones_is_refused(trained, tmp_path):
     folder = shutil.copytree(trained("caml"), tmp_path / "model")
     (folder / GUIDELINES_FILE).write_bytes(b"cut")
+    record_files(folder)  # Or its digest would tell first.
     with pytest.raises(hf_icd.IcdError, match=f"{GUIDELINES_FILE} is damaged"):
         hf_icd.load_coder(folder)("Fiebre.", setting="auto")
     (folder / GUIDELINES_FILE).unlink()

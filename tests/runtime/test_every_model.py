@@ -121,5 +121,6 @@ def test_a_heuristic_changes_the_rank_but_not_the_score(coder, heuristic):
 
 
 def test_a_checkpoint_is_plain_data_with_a_version(model_folder):
-    assert {path.suffix for path in model_folder.iterdir()} <= {".json", ".gz", ".safetensors", ".py", ".md", ".npz"}
+    kinds = {path.suffix for path in model_folder.iterdir() if path.name != "requirements.txt"}
+    assert kinds <= {".json", ".gz", ".safetensors", ".py", ".md", ".npz"}
     assert json.loads((model_folder / "config.json").read_text())["format_version"] == 4

@@ -10,6 +10,7 @@ import pytest
 
 import hf_icd
 from hf_icd.builtin.indexing import Indexer
+from hf_icd.runtime.hub.manifest import record_files
 from hf_icd.runtime.models.evidence.storage import SETTINGS_FILE
 from hf_icd.runtime.terminology.catalog import Catalog
 from hf_icd.runtime.text import packs
@@ -120,6 +121,7 @@ def edited(tmp_path):
         stored = json.loads((tmp_path / SETTINGS_FILE).read_bytes())
         edit(stored)
         (tmp_path / SETTINGS_FILE).write_text(json.dumps(stored))
+        record_files(tmp_path)
         return hf_icd.load_coder(tmp_path)
 
     return load
