@@ -44,6 +44,7 @@ class Features:
     def __init__(self, case: Case) -> None:
         self._case = case
         self._seen: dict[tuple[Place, ...], _Seen] = {}
+        self._anywhere, self._at_best = ([*filter(case.scan.names.__contains__, own)] for own in (_ANYWHERE, _WORDINGS))
         self._codes = _CODES.setdefault(case.tabular, {})
 
     def of(self, problems: Sequence[Problem]) -> list[Inputs]:
@@ -119,7 +120,7 @@ class Features:
             sentence = place.statement.place
             if has("reason_for_care", max(sentence.start, place.start - _REASON_REACH), min(sentence.end, place.start)):
                 numbers["is_reason"] = 1
-            for name in () if number >= 4 else _ANYWHERE if number else _WORDINGS:
+            for name in () if number >= 4 else self._anywhere if number else self._at_best:
                 if has(name, sentence.start, sentence.end):
                     numbers |= {f"any_{name}": 1} if name in _ANYWHERE else {}
                     numbers |= {} if number else {f"best_{name}": 1}

@@ -7,12 +7,8 @@ _PREFIX = "code_"  # Of a signal that stands for the code in the rest of its nam
 
 
 def propose_stated(case: Case) -> None:
-    for name in case.book.reader.usage.signals:
-        if (
-            name in case.scan.names
-            and name.startswith(_PREFIX)
-            and (signals := case.signals(name, (PRESENT, HISTORICAL)))
-        ):
+    for name in filter(case.scan.names.__contains__, case.book.reader.usage.signals):
+        if name.startswith(_PREFIX) and (signals := case.signals(name, (PRESENT, HISTORICAL))):
             reason = "The note states this status, habit or care (guideline I.C.21.c)."
             case.propose(name.removeprefix(_PREFIX), [signal.place for signal in signals], "stated", reason)
     for quitted in case.within("Z87.891"):

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import accumulate, compress
+from itertools import accumulate, compress, count
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from hf_icd.runtime.core.memo import remembered
@@ -90,12 +90,10 @@ class Phrases(Generic[Value]):
     def longest(self, words: Sequence[str]) -> list[tuple[int, int, list[Value]]]:
         """Give (start, end, values) for the longest phrases, which don't overlap."""
         found: list[tuple[int, int, list[Value]]] = []
-        if self.openers.isdisjoint(words):
-            return found
         end, size = 0, len(words)
-        for start, node in enumerate(map(self._trie.get, words)):
-            if node and start >= end:
-                values, at = None, start + 1
+        for start in compress(count(), map(self._trie.__contains__, words)):
+            if start >= end:
+                node, values, at = self._trie[words[start]], None, start + 1
                 while node:
                     if "" in node:
                         values, end = node[""], at
@@ -107,4 +105,4 @@ class Phrases(Generic[Value]):
 
 def indices_of(wanted: frozenset[str], words: Sequence[str]) -> Sequence[int]:
     """Most words need no attention, so loops go over these alone."""
-    return () if wanted.isdisjoint(words) else [index for index, word in enumerate(words) if word in wanted]
+    return () if wanted.isdisjoint(words) else [*compress(count(), map(wanted.__contains__, words))]
