@@ -1,6 +1,7 @@
 """Sharing chunks between the processes of `torchrun`. Each reads the whole input, and the first writes the output."""
 
 import os
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,6 +11,9 @@ from typing import Any
 from hf_icd.bulk.chunks import Chunk, Coded
 from hf_icd.bulk.job import Job
 from hf_icd.runtime.core.errors import IcdError
+
+# In torch 2.6, freeing a group that has just worked can hang: it waits for a thread that waits for Python's lock.
+_LAST_GROUP: deque[Any] = deque(maxlen=1)
 
 
 def under_torchrun() -> bool:
@@ -70,4 +74,5 @@ def join_ranks() -> Iterator[Ranks]:
     try:
         yield Ranks(distributed.get_rank(), distributed.get_world_size(), group)
     finally:
+        _LAST_GROUP.append(group or distributed.group.WORLD)
         distributed.destroy_process_group(group)
