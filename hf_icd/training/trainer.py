@@ -74,7 +74,7 @@ class IcdTrainer(HubTrainer):
         examples = model.require_processor().examples(train) if train else None
         kwargs.setdefault("data_collator", model.processor.collate if model.processor else _no_collator)
         super().__init__(model, args, train_dataset=examples, eval_dataset=held_out, **kwargs)
-        self.loss_is_scaled_for_ga = False  # Our losses are means, so accumulated batches must be averaged.
+        self.model_accepts_loss_kwargs = False  # Our losses are means, so accumulated batches must be averaged.
         self._held_out_notes = self._prepare_share(held_out)
         self._tuned_at: int | None = None  # The step whose weights the threshold suits.
         self._has_own_card = False  # A card that came with the model speaks of another training.

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
-from transformers import pipeline
+from transformers import PreTrainedModel, pipeline
 
 import hf_icd
 from hf_icd.runtime.core.configuration import FORMAT_VERSION
@@ -20,6 +20,7 @@ from tests.release import fixture, recording
 
 pytestmark = pytest.mark.filterwarnings("ignore::hf_icd.IcdWarning")
 
+RELEASED_CODE_SAVES = hasattr(PreTrainedModel, "should_save_on_this_rank")
 NOTE = "Tiene neumonía e hipertensión. No presenta fiebre. Consta asma."
 STORED = {
     folder.name: folder
@@ -69,6 +70,7 @@ def test_without_the_package_as_released_and_as_saved_again(hub, tmp_path):
         folder = restore(name, tmp_path / "old", hub)
         hf_icd.load_coder(folder).save_pretrained(tmp_path / "new" / name, push_to_hub=True, repo_id=f"ana/{name}-new")
         forms = {"old": folder, "old-hub": f"ana/{name}", "new": tmp_path / "new" / name, "new-hub": f"ana/{name}-new"}
+        forms = {form: source for form, source in forms.items() if RELEASED_CODE_SAVES or "new" in form}
         sources |= {f"{name}-{form}-copy": str(source) for form, source in forms.items()}
         origins |= {f"{name}-{form}-copy": name for form in forms}
     requirements = {requirement for kind in MODEL_CLASSES for requirement in kind.requirements}
@@ -82,6 +84,7 @@ def test_without_the_package_as_released_and_as_saved_again(hub, tmp_path):
             assert pipeline(model=source)(NOTE, top_k=5) == wanted, source
 
 
+@pytest.mark.skipif(not RELEASED_CODE_SAVES, reason="The code of 0.1.0 needs a newer transformers to save.")
 def test_a_model_of_the_releases_own_classes_still_codes_blends_and_is_fine_tuned(hub, tmp_path, monkeypatch):
     """A program gets one if it loads the model, with `trust_remote_code`, before it imports `hf_icd`."""
     folder = restore("spanish-1", tmp_path, hub).rename(tmp_path / "released_code")
