@@ -18,6 +18,7 @@ from hf_icd.runtime.hub.manifest import read_text, record_files, recorded_files
 from hf_icd.runtime.hub.staging import replacing_model
 from hf_icd.runtime.models.evidence import ranker, targets
 from hf_icd.runtime.models.evidence.candidates import MatchedPassage
+from hf_icd.runtime.models.evidence.lexicon import Origin
 from hf_icd.runtime.models.evidence.matcher import Matcher
 from hf_icd.runtime.models.evidence.objections import objections_to
 from hf_icd.runtime.models.evidence.settings import MatcherSettings
@@ -107,7 +108,8 @@ def term_stems(name: str, language: str | None) -> tuple[str, ...]:
 
 
 def catalog_terms(catalog: Catalog, system: str, language: str | None, *more: Any, **named: Any) -> Iterator[Any]:
-    return terms.catalog_terms(catalog, system, _analyser(language).tokeniser, *more, **named)
+    found = terms.catalog_terms(catalog, system, _analyser(language).tokeniser, *more, **named)
+    return ((term, Origin(origin)) for term, origin in found)
 
 
 def default_codes(catalog: Catalog, system: str, language: str | None) -> terms.DefaultCodes:

@@ -27,7 +27,7 @@ _KEPT_BUILDS = 2  # Two environments can share a cache without rebuilding in tur
 Built = TypeVar("Built")
 
 
-@collector_paused()
+@collector_paused(is_loading=True)
 def cached(
     kind: str,
     key: str,

@@ -26,6 +26,7 @@ from hf_icd.runtime.core.configuration import TASK
 from hf_icd.runtime.core.errors import IcdError, IcdWarning, check_choice
 from hf_icd.runtime.core.interface import AUTO
 from hf_icd.runtime.core.loading import ModelLike, load_model, load_pipeline
+from hf_icd.runtime.guidelines.book import unpack_book
 from hf_icd.runtime.guidelines.own_terms import carried_over
 from hf_icd.runtime.models.evidence.configuration import EvidenceConfig
 from hf_icd.runtime.models.evidence.modeling import EvidenceForIcdCoding
@@ -164,6 +165,7 @@ def _build(language: str, systems: Sequence[str]) -> EvidenceForIcdCoding:
         model.load_state_dict(weights)
     model.config.code_systems, model.config.catalog_edition = list(systems), catalog.edition
     model.catalog, model.guidelines = catalog, guidelines
+    unpack_book(guidelines)  # The first note needs it, and now the collector catches up only once.
     return model.eval()
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,7 @@ from hf_icd.runtime.text.tokens import fold
 
 _STRAY_SHARE = 0.02  # Of a billing corpus's codes, this many may be categories by mistake.
 _LONGEST_CODE = 7
+_UNLISTED = Origin.UNLISTED.value
 # A word's weight is log(1 + _USUAL_TERMS / (its terms + _SMOOTHING)), which is about the same in any catalogue.
 _USUAL_TERMS, _SMOOTHING = 50_000, 5
 
@@ -58,14 +60,14 @@ class Indexer:
             final_only = sum(catalog.billable(code, system) is False for code in codes) <= _STRAY_SHARE * len(codes)
             common = listed_names(catalog, system, "en", self.language.code)
             for term, origin in catalog_terms(catalog, system, tokeniser, set(codes), common, final_only):
-                terms[term] = (terms[term] | origin.value) & ~Origin.UNLISTED.value if term in terms else origin.value
+                terms[term] = (terms[term] | origin) & ~_UNLISTED if term in terms else origin
         return terms | abbreviated(terms, tokeniser)
 
     def lexicon(self, terms: Mapping[Term, int]) -> Lexicon:
         """Index terms in the order given, from 1. A code's first term from the catalogue is its description."""
         if not terms:
             raise IcdError("There is no term to match: give descriptions with --catalog, or notes with evidence spans.")
-        frequency = Counter(stem for (_, stems), origin in terms.items() if _is_plain(origin) for stem in stems)
+        frequency = Counter(chain.from_iterable(stems for (_, stems), origin in terms.items() if _is_plain(origin)))
         synonyms = {stem for word in word_synonyms(self.language.code) for stem in self.analyser.tokeniser.stems(word)}
         words = ["", *sorted({stem for _, stems in terms for stem in stems} | synonyms)]
         labels = sorted({label for label, _ in terms})
@@ -80,7 +82,7 @@ class Indexer:
                 stems = tuple(stem for stem in stems if stem in rarest)
             if origin and not descriptions[label_ids[label]]:
                 descriptions[label_ids[label]] = len(rows)
-            rows.append([word_ids[stem] for stem in stems] + [0] * (TERM_WORDS - len(stems)))
+            rows.append([*map(word_ids.__getitem__, stems), *rows[0][len(stems) :]])
         systems = [name for name in SYSTEMS if name in self.systems]
         owners = [system_of(label, systems) for label in labels]
         codes = list(zip(labels, owners, strict=True))
@@ -152,4 +154,4 @@ def _for_layout(usage: Usage) -> Usage:
 
 
 def _is_plain(origin: int) -> bool:
-    return origin != 0 and not origin & Origin.UNLISTED.value
+    return origin != 0 and not origin & _UNLISTED

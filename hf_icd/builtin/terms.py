@@ -15,6 +15,7 @@ Term = tuple[str, tuple[str, ...]]  # A label and its stems.
 
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _SQUARE = re.compile(r"\[([^\[\]]*)\]")
+_DESCRIPTION, _SYNONYM, _SHARED, _DEFAULT, _UNLISTED, _COMMON = map(int, Origin)  # Flags are slow to combine.
 _FEW = 3
 # A child's detail, in words that it adds: "other" counts as more, and "unspecified" or a final 9 as fewer.
 _MOST_ADDED, _RESIDUAL_WORDS, _NINE_WORDS = 3, 2, 0.5
@@ -39,8 +40,8 @@ def catalog_terms(
     seen: Collection[str],
     common: Mapping[str, Sequence[str]],
     final_only: bool,
-) -> Iterator[tuple[Term, Origin]]:
-    """Give every term of one code system, each code's description first.
+) -> Iterator[tuple[Term, int]]:
+    """Give every term of one code system with its `Origin` flags, each code's description first.
 
     Args:
         seen: the labels of the training notes.
@@ -48,29 +49,29 @@ def catalog_terms(
         final_only: give no terms to codes that are not final. Their default descendants get them in any case.
     """
     code_system, own, names = SYSTEMS[system], catalog.descriptions.get(system, {}), catalog.terms.get(system, {})
-    found: list[tuple[Term, Origin]] = []
+    found: list[tuple[Term, int]] = []
     described: dict[str, tuple[str, ...]] = {}
     for label in sorted({above for code in own for above in code_system.nameable(code)} | set(seen)):
         description = catalog.describe(label, system) or ("" if code_system.task else label)
-        origin = Origin.DESCRIPTION if own.get(label) else Origin.SHARED
+        origin = _DESCRIPTION if own.get(label) else _SHARED
         if code_system.is_composed(label) and len(catalog.descendants(code_system.kin_prefix(label), system)) > _FEW:
-            origin |= Origin.UNLISTED
+            origin |= _UNLISTED
         described[description] = described.get(description) or term_stems(description, tokeniser)
         found.append(((label, described[description]), origin))
         for name in (*names.get(label, ()), *_SQUARE.findall(description)):
-            found.append(((label, term_stems(name, tokeniser)), Origin.SYNONYM))
-        found += [((label, tokeniser.stems(name)), Origin.COMMON) for name in common.get(label, ())]
-    owners = Counter(stems for (_, stems), origin in found if origin == Origin.SHARED)
+            found.append(((label, term_stems(name, tokeniser)), _SYNONYM))
+        found += [((label, tokeniser.stems(name)), _COMMON) for name in common.get(label, ())]
+    owners = Counter(stems for (_, stems), origin in found if origin == _SHARED)
     defaults = DefaultCodes(catalog, system, tokeniser, described)
     passed_on = []
     for (label, stems), origin in filter(lambda entry: entry[0][1], found):
-        if code_system.task == DIAGNOSIS and origin == Origin.SHARED and owners[stems] > _FEW:
-            origin |= Origin.UNLISTED
+        if code_system.task == DIAGNOSIS and origin == _SHARED and owners[stems] > _FEW:
+            origin |= _UNLISTED
         is_final = catalog.billable(label, system) is not False
         if is_final or not final_only:
             yield (label, stems), origin
-        if not is_final and (final_only or code_system.task == DIAGNOSIS) and Origin.UNLISTED not in origin:
-            passed_on.append(((defaults.of(label, final_only), stems), origin | Origin.DEFAULT))
+        if not is_final and (final_only or code_system.task == DIAGNOSIS) and not origin & _UNLISTED:
+            passed_on.append(((defaults.of(label, final_only), stems), origin | _DEFAULT))
     yield from passed_on
 
 
@@ -90,6 +91,7 @@ class DefaultCodes:
     ) -> None:
         self._described = described or {}
         self.catalog, self.system, self.tokeniser = catalog, SYSTEMS[system], tokeniser
+        self._vague, self._other = re.compile(tokeniser.language.unspecified), re.compile(tokeniser.language.other)
         self._children: dict[str, str | None] = {}
 
     def of(self, label: str, with_encounter: bool = True) -> str:
@@ -114,7 +116,7 @@ class DefaultCodes:
         return set(self._described.get(description) or term_stems(description, self.tokeniser))
 
     def _detail(self, label: str, said: set[str]) -> float:
-        language, description = self.tokeniser.language, self.catalog.describe(label, self.system.name)
+        description = self.catalog.describe(label, self.system.name)
         folded, added = fold(description), len(self._stems(description) - said)
-        vague, other = len(re.findall(language.unspecified, folded)), len(re.findall(language.other, folded))
+        vague, other = len(self._vague.findall(folded)), len(self._other.findall(folded))
         return min(added, _MOST_ADDED) + _RESIDUAL_WORDS * (other - vague) - _NINE_WORDS * (label[-1] == "9")

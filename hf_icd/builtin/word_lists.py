@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from itertools import chain
 
 from hf_icd.builtin.terms import Term
 from hf_icd.runtime.models.evidence.lexicon import Origin
@@ -27,13 +28,14 @@ def abbreviated(terms: Mapping[Term, int], tokeniser: Tokeniser) -> dict[Term, i
     for short, phrase in abbreviations(tokeniser.language.code).items():
         words = tokeniser.stems(phrase)
         by_word[max(words, key=len)].append((tokeniser.stems(short), set(words)))
-    common = {label for (label, _), origin in terms.items() if origin & Origin.COMMON.value}
+    flag = Origin.COMMON.value
+    common = {label for (label, _), origin in terms.items() if origin & flag}
     found: dict[Term, int] = {}
     for (label, stems), origin in terms.items():
-        for abbreviation, spelled_out in (entry for stem in stems for entry in by_word.get(stem, ())):
+        for abbreviation, spelled_out in chain.from_iterable(filter(None, map(by_word.get, stems))):
             if spelled_out.issubset(stems):
                 term = label, tuple(dict.fromkeys([*abbreviation, *(s for s in stems if s not in spelled_out)]))
-                found[term] = found.get(term, 0) | origin | Origin.COMMON.value * (label in common)
+                found[term] = found.get(term, 0) | origin | flag * (label in common)
     return {term: origin for term, origin in found.items() if term not in terms}
 
 

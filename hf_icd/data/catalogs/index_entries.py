@@ -51,7 +51,9 @@ def with_paths(entries: Iterable[Entry]) -> Iterator[tuple[Entry, ...]]:
     """Give, for each entry, the entries from its main term down to itself."""
     path: tuple[Entry, ...] = ()
     for entry in entries:
-        path = (*(above for above in path if above.depth < entry.depth), entry)
+        while path and path[-1].depth >= entry.depth:
+            path = path[:-1]
+        path += (entry,)
         yield path
 
 

@@ -3,13 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 import regex
 import Stemmer
 
 from hf_icd.runtime.core.errors import IcdError
+from hf_icd.runtime.core.memo import remembered
 from hf_icd.runtime.text.language import Language
 
 PASSAGE_CHARACTERS = 20_000
@@ -63,7 +63,7 @@ class Tokeniser:
             raise IcdError(f"The installed PyStemmer has no stemmer for {language.stemmer!r}: upgrade it.")
         self.language = language
         self._stem = Stemmer.Stemmer(language.stemmer, 0).stemWord if language.stemmer else str
-        self._word = lru_cache(_CACHED_WORDS)(self._fold_and_stem)
+        self._word = remembered(self._fold_and_stem, _CACHED_WORDS)
 
     def __reduce__(self) -> tuple[type, tuple[Language]]:
         """A stemmer can't be copied, or sent to another process."""
@@ -81,10 +81,10 @@ class Tokeniser:
 
     def stems(self, name: str) -> tuple[str, ...]:
         """Give the distinct stems of a code's name. A stop word in capitals counts: "ALL", "hepatitis A"."""
-        stems = []
+        stems, name_stop = [], self.language.name_stop
         for position, word in enumerate((_ASCII_WORDS if name.isascii() else _WORDS).findall(name)):
             folded, stem = self._word(word)
-            if stem and folded not in self.language.name_stop:
+            if stem and folded not in name_stop:
                 stems.append(stem)
             elif word.isupper() and (position or len(word) > 1) and not (" " in name and name.isupper()):
                 stems.append(folded)
