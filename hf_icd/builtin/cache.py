@@ -27,7 +27,6 @@ _KEPT_BUILDS = 2  # Two environments can share a cache without rebuilding in tur
 Built = TypeVar("Built")
 
 
-@collector_paused(is_loading=True)
 def cached(
     kind: str,
     key: str,
@@ -38,9 +37,17 @@ def cached(
     """Load from a folder of the cache, building first if `load` raises an `IcdError`. It needs no network."""
     folder = cache_folder() / kind / key
     try:
-        return load(folder)
+        with collector_paused():
+            return load(folder)
     except IcdError:  # Not built yet, or damaged.
         pass
+    return _built_once(folder, load, build, save)
+
+
+@collector_paused(is_loading=True)
+def _built_once(
+    folder: Path, load: Callable[[Path], Built], build: Callable[[], Built], save: Callable[[Built, Path], object]
+) -> Built:
     built = None
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)

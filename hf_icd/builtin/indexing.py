@@ -74,15 +74,18 @@ class Indexer:
         word_ids, label_ids = ({item: index for index, item in enumerate(items)} for items in (words, labels))
         weights = np.log(1 + _USUAL_TERMS / (np.array([frequency[word] for word in words]) + _SMOOTHING))
         weights[0] = 0
-        rows = [[0] * TERM_WORDS]
+        named: list[tuple[str, ...]] = [()]
         descriptions = np.zeros(len(labels), dtype=np.int32)
         for (label, stems), origin in terms.items():
             if len(stems) > TERM_WORDS:
                 rarest = sorted(stems, key=frequency.__getitem__)[:TERM_WORDS]
                 stems = tuple(stem for stem in stems if stem in rarest)
             if origin and not descriptions[label_ids[label]]:
-                descriptions[label_ids[label]] = len(rows)
-            rows.append([*map(word_ids.__getitem__, stems), *rows[0][len(stems) :]])
+                descriptions[label_ids[label]] = len(named)
+            named.append(stems)
+        rows = np.zeros((len(named), TERM_WORDS), dtype=np.int32)
+        is_filled = np.arange(TERM_WORDS) < np.array([*map(len, named)])[:, None]
+        rows[is_filled] = [*map(word_ids.__getitem__, chain.from_iterable(named))]
         systems = [name for name in SYSTEMS if name in self.systems]
         owners = [system_of(label, systems) for label in labels]
         codes = list(zip(labels, owners, strict=True))
@@ -99,7 +102,7 @@ class Indexer:
             labels=labels,
             systems=systems,
             weights=weights.astype(np.float32),
-            term_words=np.array(rows, dtype=np.int32),
+            term_words=rows,
             term_labels=np.array([0, *(label_ids[label] for label, _ in terms)], dtype=np.int32),
             term_origins=np.array([0, *terms.values()], dtype=np.uint8),
             label_systems=np.array([systems.index(system.name) for system in owners], dtype=np.uint8),

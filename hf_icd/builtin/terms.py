@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 
 from hf_icd.runtime.models.evidence.lexicon import Origin
 from hf_icd.runtime.terminology.catalog import Catalog
@@ -51,7 +52,8 @@ def catalog_terms(
     code_system, own, names = SYSTEMS[system], catalog.descriptions.get(system, {}), catalog.terms.get(system, {})
     found: list[tuple[Term, int]] = []
     described: dict[str, tuple[str, ...]] = {}
-    for label in sorted({above for code in own for above in code_system.nameable(code)} | set(seen)):
+    labels = sorted({*chain.from_iterable(map(code_system.nameable, own)), *seen})
+    for label in labels:
         description = catalog.describe(label, system) or ("" if code_system.task else label)
         origin = _DESCRIPTION if own.get(label) else _SHARED
         if code_system.is_composed(label) and len(catalog.descendants(code_system.kin_prefix(label), system)) > _FEW:
@@ -60,14 +62,15 @@ def catalog_terms(
         found.append(((label, described[description]), origin))
         for name in (*names.get(label, ()), *_SQUARE.findall(description)):
             found.append(((label, term_stems(name, tokeniser)), _SYNONYM))
-        found += [((label, tokeniser.stems(name)), _COMMON) for name in common.get(label, ())]
+        for name in common.get(label, ()):
+            found.append(((label, tokeniser.stems(name)), _COMMON))
     owners = Counter(stems for (_, stems), origin in found if origin == _SHARED)
     defaults = DefaultCodes(catalog, system, tokeniser, described)
-    passed_on = []
+    passed_on, finals = [], {label: catalog.billable(label, system) is not False for label in labels}
     for (label, stems), origin in filter(lambda entry: entry[0][1], found):
         if code_system.task == DIAGNOSIS and origin == _SHARED and owners[stems] > _FEW:
             origin |= _UNLISTED
-        is_final = catalog.billable(label, system) is not False
+        is_final = finals[label]
         if is_final or not final_only:
             yield (label, stems), origin
         if not is_final and (final_only or code_system.task == DIAGNOSIS) and not origin & _UNLISTED:

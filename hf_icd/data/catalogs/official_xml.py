@@ -78,7 +78,7 @@ def entry_names(kind: str, entries: Iterable[Entry], is_wanted: Callable[[str], 
     terms: dict[str, list[str]] = defaultdict(list)
     for entry, titles in paths:
         labels = [entry.codes[0] or codes.get(_address(entry.see), ""), *entry.codes[1:]]
-        for label, column in zip(labels, _COLUMNS.get(kind, ("", "")), strict=True):
+        for label, column in zip(labels, _COLUMNS.get(kind, ("", "")), strict=True) if any(labels) else ():
             if column is not None and label and is_wanted(label):
                 terms[label] += [" ".join([column, *name]).strip() for name in islice(product(*titles), _MAX_WORDINGS)]
     return dict(terms)
@@ -92,7 +92,7 @@ def _read_code(node: Element, catalog: Catalog, extensions: dict[str, str], abov
     label, description = node.findtext("name", "").strip(), node.findtext("desc", "").strip()
     descriptions = catalog.descriptions[ICD10CM]
     descriptions[label] = description
-    if above or any(child.tag not in _BARE for child in node):
+    if above or not _BARE.issuperset([child.tag for child in node]):
         _read_notes(node, above, catalog, label)
     entries = (entry for holder in node.findall("sevenChrDef") for entry in holder.findall("extension"))
     own = {entry.attrib["char"]: (entry.text or "").strip() for entry in entries}

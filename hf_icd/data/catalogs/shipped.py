@@ -86,11 +86,9 @@ def _english_names() -> dict[str, list[str]]:
     """Of the official lists, only the entries of codes that are in use: each term costs the matcher time."""
     terminology = shipped_terminology()
     names = names_in("en", "clinical_names")
-
-    def is_in_use(label: str) -> bool:
-        return terminology.reports.get(label, 0) >= _LEAST_REPORTS and label[0] not in _RARELY_NAMED
-
+    reports = terminology.reports.items()
+    in_use = {label for label, count in reports if count >= _LEAST_REPORTS and label[0] not in _RARELY_NAMED}
     for kind in (INDEX, NEOPLASMS):
-        for label, own in entry_names(kind, terminology.lists[kind], is_in_use).items():
+        for label, own in entry_names(kind, terminology.lists[kind], in_use.__contains__).items():
             names.setdefault(label, []).extend(name for name in dict.fromkeys(own) if name.count(" ") < _MOST_WORDS)
     return names
