@@ -17,6 +17,7 @@ from hf_icd.builtin.compiling import RESOURCES
 from hf_icd.builtin.guidelines import packed_guidelines
 from hf_icd.builtin.indexing import Indexer
 from hf_icd.builtin.progress import building
+from hf_icd.builtin.shipped_book import shipped_names
 from hf_icd.builtin.term_files import read_own_terms
 from hf_icd.data.catalogs.shipped import builtin_catalog, with_builtin_names
 from hf_icd.data.corpora import codiesp
@@ -121,7 +122,8 @@ def untrained_builtin(language: str = "en", **settings: Any) -> EvidenceForIcdCo
 
 def _named(catalog: Catalog, language: str) -> Indexer:
     systems = list(catalog.descriptions)
-    return Indexer(with_builtin_names(catalog, systems, language), systems, language_of(language))
+    english = shipped_names() if language == "en" else None
+    return Indexer(with_builtin_names(catalog, systems, language, english), systems, language_of(language))
 
 
 def _untrained(indexer: Indexer, catalog: Catalog, language: str, settings: dict[str, Any]) -> EvidenceForIcdCoding:

@@ -1,9 +1,10 @@
-"""The English code book comes compiled, since compiling it takes longer than all else in a first use.
+"""The English code book and the codes' English names come compiled, since that would take most of a first use.
 
-Beside it is a record of what it was made from. If a word list or the installed tabular list differs, it is not used.
+Beside them is a record of what they were made from. If a word list or the installed tabular list differs, they are not
+used.
 """
 
-import hashlib
+import gzip
 import json
 
 from hf_icd.builtin.cache import PACKAGE, digest_of
@@ -11,29 +12,39 @@ from hf_icd.builtin.compiling import RESOURCES
 from hf_icd.data.catalogs.shipped import builtin_catalog_file
 
 BOOK_FILE = RESOURCES / "guidelines_en.json.gz"
+NAMES_FILE = RESOURCES / "names_en.json.gz"
 RECORD_FILE = RESOURCES / "guidelines_en.json"
 _SOURCES = (
     *("builtin/compiling.py", "builtin/*_terms.py", "builtin/resources/rules.toml"),
     *("builtin/resources/networks_en.json", "builtin/resources/networks_procedures.json"),
-    *("data/catalogs/*.xz", "runtime/terminology/tabular.py"),
+    *("data/catalogs/*.xz", "data/catalogs/shipped.py", "runtime/terminology/tabular.py"),
     *("runtime/text/clinical/stems.py", "runtime/text/languages/en/*.*"),
 )
 
 
 def shipped_book() -> bytes | None:
     """Give the packed book, or None if it is missing, damaged or out of date."""
-    try:
-        packed = BOOK_FILE.read_bytes()
-        return packed if json.loads(RECORD_FILE.read_bytes()) == _record(packed) else None
-    except (OSError, ValueError):
-        return None
+    return BOOK_FILE.read_bytes() if _is_current() else None
 
 
-def ship_book(packed: bytes) -> None:
+def shipped_names() -> dict[str, list[str]] | None:
+    """Likewise for what `english_names` gives."""
+    return json.loads(gzip.decompress(NAMES_FILE.read_bytes())) if _is_current() else None
+
+
+def ship_book(packed: bytes, names: dict[str, list[str]]) -> None:
     BOOK_FILE.write_bytes(packed)
-    RECORD_FILE.write_text(json.dumps(_record(packed), indent=1) + "\n", encoding="utf-8")
+    NAMES_FILE.write_bytes(gzip.compress(json.dumps(names).encode(), mtime=0))
+    RECORD_FILE.write_text(json.dumps(_record(), indent=1) + "\n", encoding="utf-8")
 
 
-def _record(packed: bytes) -> dict[str, str]:
+def _is_current() -> bool:
+    try:
+        return json.loads(RECORD_FILE.read_bytes()) == _record()
+    except (OSError, ValueError):
+        return False
+
+
+def _record() -> dict[str, str]:
     sources = [builtin_catalog_file(), *(path for pattern in _SOURCES for path in sorted(PACKAGE.glob(pattern)))]
-    return {"sources": digest_of(sources), "book": hashlib.sha256(packed).hexdigest()}
+    return {"sources": digest_of(sources), "compiled": digest_of([BOOK_FILE, NAMES_FILE])}

@@ -9,7 +9,7 @@ from transformers.utils import logging
 from hf_icd.builtin import guidelines, shipped_book
 from hf_icd.builtin.compiling import compile_book
 from hf_icd.builtin.progress import building
-from hf_icd.data.catalogs.shipped import shipped_terminology
+from hf_icd.data.catalogs.shipped import english_names, shipped_terminology
 from hf_icd.runtime.core.collector import collector_paused
 
 
@@ -20,14 +20,16 @@ def test_the_shipped_book_is_what_the_sources_compile_to():
         fresh = compile_book(shipped_terminology(), "en").pack()
         shipped, compiled = (json.loads(gzip.decompress(own)) for own in (packed, fresh))
     assert [name for name in compiled if compiled[name] != shipped[name]] == []
+    assert [*shipped_book.shipped_names().items()] == [*english_names().items()]
 
 
 @pytest.mark.parametrize("fault", ["damaged", "missing", "record", "sources"])
 def test_a_book_that_can_t_be_trusted_is_compiled_again(fault, tmp_path, monkeypatch):
-    for name in ("BOOK_FILE", "RECORD_FILE"):
+    for name in ("BOOK_FILE", "NAMES_FILE", "RECORD_FILE"):
         monkeypatch.setattr(shipped_book, name, tmp_path / name)
     monkeypatch.setattr(guidelines, "_packed", lambda *_: b"compiled")
-    shipped_book.ship_book(b"shipped")
+    shipped_book.ship_book(b"shipped", {"I10": ["HTN"]})
+    assert shipped_book.shipped_names() == {"I10": ["HTN"]}
     assert guidelines._shipped.__wrapped__("en") == b"shipped"
     if fault == "damaged":
         shipped_book.BOOK_FILE.write_bytes(b"shipp")
@@ -39,6 +41,7 @@ def test_a_book_that_can_t_be_trusted_is_compiled_again(fault, tmp_path, monkeyp
         (tmp_path / "tabular.xml").write_text("<another/>")
         monkeypatch.setattr(shipped_book, "builtin_catalog_file", lambda: tmp_path / "tabular.xml")
     assert guidelines._shipped.__wrapped__("en") == b"compiled"
+    assert shipped_book.shipped_names() is None
 
 
 @pytest.mark.parametrize("is_enabled", [True, False])

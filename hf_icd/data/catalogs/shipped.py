@@ -69,21 +69,23 @@ def _newest(systems: tuple[str, ...]) -> Catalog:
     return terminology.catalog(max(terminology.changes))
 
 
-def with_builtin_names(catalog: Catalog, systems: Collection[str], language: str | None = None) -> Catalog:
+def with_builtin_names(
+    catalog: Catalog, systems: Collection[str], language: str | None = None, english: dict[str, list[str]] | None = None
+) -> Catalog:
     """Add the built-in catalogue's names. They help in other languages too, since most medical words are cognates.
 
-    English also gets those of the index and of its language pack.
+    English also gets `english_names()`, which a caller who has them can give as `english`.
     """
     if ICD10CM not in systems:
         return catalog
     more = [] if catalog is builtin_catalog() else [as_names(builtin_catalog(), [ICD10CM])]
-    more += [Catalog(terms={ICD10CM: _english_names()})] if language == "en" else []
+    more += [Catalog(terms={ICD10CM: english or english_names()})] if language == "en" else []
     return merge_catalogs([catalog, *more]) if more else catalog
 
 
 @cache
-def _english_names() -> dict[str, list[str]]:
-    """Of the official lists, only the entries of codes that are in use: each term costs the matcher time."""
+def english_names() -> dict[str, list[str]]:
+    """Those of the language pack and, of the official lists, the entries of codes in use: each term costs time."""
     terminology = shipped_terminology()
     names = names_in("en", "clinical_names")
     reports = terminology.reports.items()
