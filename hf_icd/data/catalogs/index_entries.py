@@ -51,9 +51,7 @@ def with_paths(entries: Iterable[Entry]) -> Iterator[tuple[Entry, ...]]:
     """Give, for each entry, the entries from its main term down to itself."""
     path: tuple[Entry, ...] = ()
     for entry in entries:
-        while path and path[-1].depth >= entry.depth:
-            path = path[:-1]
-        path += (entry,)
+        path = (*(above for above in path if above.depth < entry.depth), entry)
         yield path
 
 

@@ -64,21 +64,12 @@ def read_tabular(root: Element) -> Catalog:
 def entry_names(kind: str, entries: Iterable[Entry], is_wanted: Callable[[str], bool] = bool) -> dict[str, list[str]]:
     """Give label → the names that the entries of an index or a table give it."""
     wordings = cache(_wordings)  # A title stands in the path of every entry below it.
-    paths: list[tuple[Entry, list[list[str]]]] = []
-    codes: dict[str, str] = {}  # By the words that a cross-reference gives.
-    above: list[tuple[list[list[str]], str]] = [([], "")]  # The titles and those words, at each level of a path.
-    for path in with_paths(entries):
-        entry, (titles, address) = path[-1], above[len(path) - 1]
-        own = wordings(entry.title, not entry.depth)
-        titles, address = [*titles, own], f"{address} {_address(own[0])}" if titles else _address(own[0])
-        above[len(path) :] = [(titles, address)]
-        paths.append((entry, titles))
-        if kind not in _COLUMNS:
-            codes[address] = entry.codes[0]
+    paths = [(path[-1], [wordings(entry.title, not entry.depth) for entry in path]) for path in with_paths(entries)]
+    codes = {} if kind in _COLUMNS else {_address(titles): entry.codes[0] for entry, titles in paths}
     terms: dict[str, list[str]] = defaultdict(list)
     for entry, titles in paths:
-        labels = [entry.codes[0] or codes.get(_address(entry.see), ""), *entry.codes[1:]]
-        for label, column in zip(labels, _COLUMNS.get(kind, ("", "")), strict=True) if any(labels) else ():
+        labels = [entry.codes[0] or codes.get(entry.see.lower().replace(",", ""), ""), *entry.codes[1:]]
+        for label, column in zip(labels, _COLUMNS.get(kind, ("", "")), strict=True):
             if column is not None and label and is_wanted(label):
                 terms[label] += [" ".join([column, *name]).strip() for name in islice(product(*titles), _MAX_WORDINGS)]
     return dict(terms)
@@ -135,5 +126,5 @@ def _wordings(title: str, is_main: bool) -> list[str]:
     return parts if is_main or len({part[:3].lower() for part in parts}) == 1 else [title]
 
 
-def _address(words: str) -> str:
-    return words.lower().replace(",", "")
+def _address(path: list[list[str]]) -> str:
+    return " ".join(wordings[0] for wordings in path).lower().replace(",", "")
