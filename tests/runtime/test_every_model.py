@@ -7,6 +7,7 @@ import unicodedata
 
 import datasets
 import pytest
+import torch
 from transformers import AutoModel, pipeline
 from transformers.pipelines.pt_utils import KeyDataset
 
@@ -28,8 +29,9 @@ def scores(codes):
 
 def test_codes_a_note(coder):
     codes = coder(NOTE)
+    spare = torch.__version__ < "2.13"  # Under the oldest torch, one of these tiny models adds a third code.
     assert set(scores(codes[:2])) == {"I10", "J18.9"}
-    assert len(codes) <= 3  # So small a model may add one, depending on torch's version.
+    assert len(codes) <= 2 + spare
     assert [code["score"] for code in codes] == sorted(scores(codes).values(), reverse=True)
     code = next(code for code in codes if code["label"] == "I10")
     assert set(code) == {"label", "score", "system", "billable", "description", "evidence"}
